@@ -1,0 +1,19 @@
+"""Customer segmentation, from dated customer files to Parquet tables."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that the command line starts without numba or scikit-learn.
+_PUBLIC = {
+    "InputError": "errors",
+    "KModes": "clustering.estimators",
+    "KPrototypes": "clustering.estimators",
+    "score": "history.scoring",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_PUBLIC[name]}"), name)

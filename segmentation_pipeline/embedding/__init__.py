@@ -1,0 +1,1 @@
+"""Map coordinates for every customer."""

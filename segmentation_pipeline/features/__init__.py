@@ -1,0 +1,1 @@
+"""The fitted encoder and its three feature spaces."""

@@ -1,0 +1,1 @@
+"""Segments through time: keep or refit, permanent ids, migrations and drift."""

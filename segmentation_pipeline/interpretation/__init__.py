@@ -1,0 +1,1 @@
+"""What the segments are: profiles, importances, outcomes, rules and names."""

@@ -1,0 +1,1 @@
+"""The Dagster asset graph, and what launches it."""

@@ -1,0 +1,42 @@
+"""Work spread over the cores in pieces that do not depend on how many cores there are."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from threading import current_thread
+from typing import TypeVar
+
+from joblib import cpu_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CHUNK_ROWS = 32_768  # a few megabytes of features, so a chunk stays in the processor's cache
+_WORKER = "segmentation-worker"
+
+
+@cache
+def cores() -> int:
+    """The cores that this process may use, given its affinity and its container's quota."""
+    return int(cpu_count())
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix=_WORKER)
+
+
+def thread_map(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> list[Result]:
+    """`work` on each item, in order. A call from inside another one runs in its caller's thread."""
+    items = list(items)
+    threads = threads or cores()
+    if threads == 1 or len(items) < 2 or current_thread().name.startswith(_WORKER):
+        return [work(item) for item in items]
+    return list(_pool(threads).map(work, items))
+
+
+def chunks(rows: int, size: int = CHUNK_ROWS) -> list[slice]:
+    """Consecutive slices that cover `rows` rows."""
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]

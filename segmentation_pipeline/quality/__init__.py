@@ -1,0 +1,1 @@
+"""Checks on a snapshot, and the cleaning that follows them."""

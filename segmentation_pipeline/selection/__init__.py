@@ -1,0 +1,1 @@
+"""Scores, stability, and the choice among candidates."""

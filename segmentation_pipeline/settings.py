@@ -1,0 +1,171 @@
+"""Every setting, its default, and how a settings file and command-line options combine."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from segmentation_pipeline.errors import InputError, suggest
+
+DEFAULT_FILE = Path("segmentation.toml")
+MAX_K = 100  # far past what anyone can act on, and it keeps labels within a byte
+
+Init = Literal["auto", "huang", "cao", "k-means++"]
+Overrides = Mapping[str, Mapping[str, Any]]  # section -> key -> value, as in the file
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_are_known(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f'unknown key "{key}". {suggest(key, cls.model_fields)}')
+        return given
+
+
+class Input(Section):
+    path: str = "data/raw"
+    encoding: str | None = None
+    sheet: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    decimal: Literal[".", ","] | None = None
+
+
+class Output(Section):
+    path: str = "data/output"
+
+
+class Columns(Section):
+    id: str | None = None
+    outcomes: tuple[str, ...] = ()
+    descriptors: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    dates: tuple[str, ...] = ()
+
+
+class Features(Section):
+    scale: Literal["auto", "standard", "minmax", "none"] = "auto"
+    prune: bool = True
+
+
+class KModesOptions(Section):
+    init: Init = "auto"
+
+
+class KPrototypesOptions(KModesOptions):
+    gamma: float | None = Field(None, ge=0)
+
+
+class DbscanOptions(Section):
+    eps: float | None = Field(None, gt=0)
+    min_samples: int | None = Field(None, ge=1)
+
+
+class Sweep(Section):
+    algorithms: tuple[str, ...] | None = Field(None, min_length=1)  # None: every registered one
+    k_min: int = Field(2, ge=2, le=MAX_K)
+    k_max: int = Field(11, ge=2, le=MAX_K)
+    starts: int = Field(30, ge=1, le=100_000)
+    seed: int = Field(0, ge=0, lt=2**31)
+    kmodes: KModesOptions = KModesOptions()
+    kprototypes: KPrototypesOptions = KPrototypesOptions()
+    dbscan: DbscanOptions = DbscanOptions()
+
+    @model_validator(mode="after")
+    def _range_is_not_empty(self) -> Self:
+        if self.k_min > self.k_max:
+            raise ValueError(f"k_min ({self.k_min}) is above k_max ({self.k_max}).")
+        return self
+
+
+class Select(Section):
+    algorithm: str | None = None
+    k: int | None = Field(None, ge=2, le=MAX_K)
+
+
+class History(Section):
+    refit: Literal["auto", "always", "never"] = "auto"
+    accept_changes: bool = False
+
+
+class Schedule(Section):
+    cron: str = "0 6 * * *"
+
+
+class Execution(Section):
+    broker: str | None = None  # a Redis URL; setting it runs the steps on Celery workers
+
+
+class Settings(Section):
+    input: Input = Input()
+    output: Output = Output()
+    columns: Columns = Columns()
+    features: Features = Features()
+    sweep: Sweep = Sweep()
+    select: Select = Select()
+    history: History = History()
+    names: dict[int, str] = {}
+    schedule: Schedule = Schedule()
+    execution: Execution = Execution()
+
+    def override(self, overrides: Overrides) -> "Settings":
+        """These settings with command-line options laid over them."""
+        merged = self.model_dump()
+        if roles := overrides.get("columns"):
+            merged["columns"] = _reassign(merged["columns"], roles)
+        for section, values in overrides.items():
+            if section != "columns":
+                merged[section] |= values
+        return _validate(merged, "the options")
+
+
+def load_settings(file: Path | None = None) -> Settings:
+    """The settings in `file`, else in `segmentation.toml` where it exists, else the defaults."""
+    if file is None and not DEFAULT_FILE.exists():
+        return Settings()
+    file = file or DEFAULT_FILE
+    try:
+        given = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}. Check --config.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{file} is not valid TOML in UTF-8: {error}.") from error
+    settings = _validate(given, str(file))
+    beside_file = {
+        section: {"path": str(file.parent / Path(path).expanduser())}
+        for section in ("input", "output")
+        if (path := given.get(section, {}).get("path")) and "://" not in path
+    }
+    return settings.override(beside_file)
+
+
+def _reassign(listed: dict[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Add the roles given as options, taking those columns out of the role the file gave them."""
+    named = {options.get("id"), *options.get("outcomes", ()), *options.get("ignore", ())}
+    roles = {
+        role: [*(name for name in listed[role] if name not in named), *options.get(role, ())]
+        for role in ("outcomes", "descriptors", "ignore")
+    }
+    kept_id = None if listed["id"] in named else listed["id"]
+    return listed | roles | {"id": options.get("id", kept_id)}
+
+
+def _validate(given: Mapping[str, Any], origin: str) -> Settings:
+    try:
+        return Settings.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(str(part) for part in fault["loc"] if part != "[key]")
+        cause = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "tuple_type":
+            cause = f'must be a list, such as ["{fault["input"]}"].'
+        elif fault["type"] != "value_error":
+            cause = f"{cause}, not {fault['input']!r}."
+        raise InputError(f"in {origin}, {key + ': ' if key else ''}{cause}") from error

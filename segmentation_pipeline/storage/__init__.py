@@ -1,0 +1,1 @@
+"""Table schemas, atomic writes, and the layout of the output folder."""

@@ -1,0 +1,80 @@
+"""Files that are either whole or absent, on a local disk or in an object store."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+from uuid import uuid4
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from upath import UPath
+
+from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.storage.schemas import CUSTOMER_ID, FORMAT_VERSION, Table
+
+_VERSION_KEY = b"segmentation_pipeline.format_version"
+
+
+def move(source: UPath, target: UPath) -> None:
+    """Put `source` in place of `target` in one step: a rename on disk, a copy in a bucket."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    source.fs.mv(source.path, target.path)
+
+
+@contextmanager
+def replacing(path: UPath) -> Iterator[IO[bytes]]:
+    """A file to write that takes the name `path` only once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid4().hex}.partial")  # BI tools skip names with a leading dot
+    try:
+        with partial.open("wb") as file:
+            yield file
+        move(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_bytes(path: UPath, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def write_parquet(path: UPath, table: pa.Table) -> None:
+    metadata = (table.schema.metadata or {}) | {_VERSION_KEY: str(FORMAT_VERSION)}
+    # A dictionary of ids or measurements is built, overflows and is thrown away: skip it.
+    repetitive = [
+        field.name
+        for field in table.schema
+        if field.name != CUSTOMER_ID.name and not pa.types.is_floating(field.type)
+    ]
+    with replacing(path) as file:
+        pq.write_table(table.replace_schema_metadata(metadata), file, use_dictionary=repetitive)
+
+
+def read_parquet(path: UPath, columns: list[str] | None = None) -> pa.Table:
+    with path.open("rb") as file:
+        parquet = pq.ParquetFile(file)
+        require_known_version(int((parquet.metadata.metadata or {}).get(_VERSION_KEY, 1)), path)
+        return parquet.read(columns)
+
+
+def require_known_version(version: int, path: UPath) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade segmentation-pipeline, or choose another folder with --out."
+        )
+
+
+def conform(frame: pd.DataFrame, table: Table) -> pa.Table:
+    """`frame` with the column order and types of `table`. NaN becomes null."""
+    if frame.empty and not table.takes_input_columns:
+        return table.schema.empty_table()
+    types = {field.name: field.type for field in table.fields}
+    arrays = {}
+    for name in frame.columns if table.takes_input_columns else table.names:
+        array = pa.array(frame[name], from_pandas=True)
+        is_text = pa.types.is_dictionary(array.type) or pa.types.is_large_string(array.type)
+        arrays[name] = array.cast(types.get(name, pa.string() if is_text else array.type))
+    return pa.table(arrays)
