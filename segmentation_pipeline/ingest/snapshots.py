@@ -1,0 +1,71 @@
+"""Which files in a folder are snapshots, and of which date."""
+
+import calendar
+import datetime as dt
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from upath import UPath
+
+Format = Literal["text", "parquet", "workbook"]
+
+_TEXT = (".csv", ".tsv", ".txt")
+SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "text": (*_TEXT, *(f"{suffix}.gz" for suffix in _TEXT)),
+    "parquet": (".parquet", ".pq"),
+    "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+}
+
+_YEAR = r"(?<!\d)((?:19|20)\d\d)"
+_DAYS = (
+    re.compile(_YEAR + r"[-_.](\d\d)[-_.](\d\d)(?!\d)"),
+    re.compile(_YEAR + r"(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)"),  # a time of day may follow
+)
+# Digits on either side would make it part of another spelling, such as 2026-02-30 or 31-01-2026-12.
+_MONTH = re.compile(r"(?<!\d\d[-_.]\d\d[-_.])" + _YEAR + r"[-_](\d\d)(?!\d|[-_.]\d\d)")
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The customer files in a folder."""
+
+    dated: dict[dt.date, tuple[UPath, ...]]  # oldest first
+    undated: tuple[UPath, ...]
+
+
+def format_of(name: str) -> Format | None:
+    """What a file of this name holds, or None where it is not a customer file."""
+    return next((kind for kind, ends in SUFFIXES.items() if name.lower().endswith(ends)), None)
+
+
+def date_in_name(name: str) -> dt.date | None:
+    """The first date written as 2026-01-31, 20260131 or 2026-01 (the month's last day)."""
+    for match in (match for pattern in _DAYS for match in pattern.finditer(name)):
+        year, month, day = map(int, match.groups())
+        if 1 <= day <= _days_in(year, month):
+            return dt.date(year, month, day)
+    for match in _MONTH.finditer(name):
+        year, month = map(int, match.groups())
+        if last := _days_in(year, month):
+            return dt.date(year, month, last)
+    return None
+
+
+def scan_folder(folder: UPath) -> Folder:
+    """The folder's customer files by date, without hidden files and Office's lock files."""
+    dated: dict[dt.date, tuple[UPath, ...]] = {}
+    undated = []
+    folder.fs.invalidate_cache()  # an object store's listing is otherwise remembered
+    for path in sorted(folder.iterdir(), key=str) if folder.is_dir() else ():
+        if path.name.startswith((".", "~$")) or not format_of(path.name) or not path.is_file():
+            continue
+        if date := date_in_name(path.name):
+            dated[date] = (*dated.get(date, ()), path)
+        else:
+            undated.append(path)
+    return Folder(dict(sorted(dated.items())), tuple(undated))
+
+
+def _days_in(year: int, month: int) -> int:
+    return calendar.monthrange(year, month)[1] if 1 <= month <= 12 else 0
