@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from threading import current_thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -40,3 +42,18 @@ def thread_map(
 def chunks(rows: int, size: int = CHUNK_ROWS) -> list[slice]:
     """Consecutive slices that cover `rows` rows."""
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+
+
+@cache
+def _native_pools() -> ThreadpoolController:
+    import sklearn.cluster  # noqa: F401  (loads the OpenMP and BLAS libraries to be controlled)
+
+    return ThreadpoolController()
+
+
+def one_native_thread() -> AbstractContextManager[Any]:
+    """Keeps BLAS and OpenMP to one thread, since their sums depend on how work is split.
+
+    OpenMP's limit holds for the calling thread only, so a worker that needs it enters this too.
+    """
+    return _native_pools().limit(limits=1)

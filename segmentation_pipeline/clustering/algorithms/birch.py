@@ -1,0 +1,44 @@
+"""BIRCH: scikit-learn's tree of subclusters, built once and merged by Ward's method for each k."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from segmentation_pipeline.clustering.model import CannotFit, Model, Params
+from segmentation_pipeline.clustering.prototypes import best_of_starts
+from segmentation_pipeline.clustering.sweeping import algorithm_with_k
+from segmentation_pipeline.features.points import Features, Points
+from segmentation_pipeline.settings import Settings
+
+FIT_ROWS = 3_000  # the tree is built a row at a time, in Python
+FINE_CLUSTERS = 40  # subclusters are about as tight as k-means clusters at this k
+TIGHTER = 0.8
+
+
+def params(features: Features, settings: Settings) -> Params:
+    points = features.sample(FIT_ROWS, settings.sweep.seed).points
+    k = max(min(FINE_CLUSTERS, len(points) // 2), 1)
+    cost = best_of_starts(points, k, ["k-means++"], settings.sweep.seed, rounds=3).cost
+    return {"threshold": float(f"{max(TIGHTER * np.sqrt(cost / len(points)), 1e-3):.3g}")}
+
+
+def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Model]:
+    from scipy.cluster.hierarchy import fcluster, ward
+    from sklearn.cluster import Birch
+
+    tree = Birch(threshold=params["threshold"], n_clusters=None, compute_labels=False)
+    centres = tree.fit(features.points.numbers.T.astype(float)).subcluster_centers_
+    merges = ward(centres) if len(centres) > 1 else None
+    prototypes = Points.of_numbers(centres.T)
+
+    def fit(k: int) -> Model:
+        if len(centres) < k:
+            raise CannotFit(f"its tree has only {len(centres)} subclusters")
+        return Model("euclidean", prototypes, fcluster(merges, k, "maxclust").astype(np.int16) - 1)
+
+    return fit
+
+
+ALGORITHM = algorithm_with_k(
+    "birch", "euclidean", "BIRCH with Ward's merging.", params, fitter, most_rows=FIT_ROWS
+)

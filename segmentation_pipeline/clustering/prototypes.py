@@ -1,0 +1,110 @@
+"""Many starts of Lloyd's algorithm, one to a thread, and the polish of the best on all rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from segmentation_pipeline.clustering.lloyd import (
+    Tally,
+    assign,
+    iterate,
+    plus_plus,
+    recentre,
+    total,
+)
+from segmentation_pipeline.clustering.starts import classic_start
+from segmentation_pipeline.features.points import Points
+from segmentation_pipeline.ingest.customers import sample_rows
+from segmentation_pipeline.parallel import thread_map
+
+MAX_ROUNDS = 300
+NEARLY_SETTLED = 0.005  # share of rows still moving at which starts can already be ranked
+FINALISTS = 2  # starts that are then run to the end
+SCOUT_ROWS = 16_384  # on larger inputs, starts are ranked on a sample of this size
+POLISH_GAIN = 2e-5  # a pass over all rows that gains less than this share of the cost is the last
+POLISH_PASSES = 12
+
+
+@dataclass(frozen=True)
+class Run:
+    centres: Points
+    labels: np.ndarray
+    cost: float
+    rounds: int
+
+
+def level_offsets(*parts: Points) -> np.ndarray:
+    sizes = np.max([part.sizes for part in parts], axis=0)
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+
+
+def run_from(
+    points: Points,
+    centres: Points,
+    rounds: int = MAX_ROUNDS,
+    settled: int = 0,
+    offsets: np.ndarray | None = None,
+) -> Run:
+    centres = Points(centres.numbers.copy(), centres.codes.copy(), points.weights)
+    offsets = level_offsets(points) if offsets is None else offsets
+    labels = np.full(len(points), -1, np.int32)
+    tally = Tally.empty(len(points.numbers), offsets, len(centres))
+    cost, done = iterate(points.arrays, centres.arrays, labels, tally, rounds, settled)
+    return Run(centres, labels, cost, done)
+
+
+def best_of_starts(
+    points: Points,
+    k: int,
+    inits: Sequence[str],
+    seed: int,
+    rounds: int = MAX_ROUNDS,
+    threads: int | None = None,
+) -> Run:
+    """The cheapest of one run for each of `inits`. Every start has its own random numbers."""
+    offsets = level_offsets(points)
+    scouted = points
+    if len(points) > 2 * SCOUT_ROWS and 100 * k < SCOUT_ROWS:
+        scouted = points.take(sample_rows(len(points), SCOUT_ROWS, seed))
+    draws = np.random.default_rng([seed, k]).random((len(inits), k, 2 + int(np.log(k))))
+    settled = int(NEARLY_SETTLED * len(scouted))
+
+    def scout(start: int) -> tuple[float, Points, int]:
+        if inits[start] == "k-means++" or not len(points.codes):
+            rows = plus_plus(scouted.arrays, draws[start])
+        else:
+            rows = classic_start(scouted, k, inits[start], int(draws[start, 0, 0] * 2**31))
+        run = run_from(scouted, scouted.take(rows), rounds, settled, offsets)
+        return run.cost, run.centres, run.rounds
+
+    def finish(start: tuple[float, Points, int]) -> Run:
+        _, centres, used = start
+        run = run_from(points, centres, max(rounds - used, 0), 0, offsets)
+        return replace(run, rounds=min(run.rounds + used, rounds))
+
+    ranked = sorted(thread_map(scout, range(len(inits)), threads), key=lambda start: start[0])
+    return min(thread_map(finish, ranked[:FINALISTS], threads), key=lambda run: run.cost)
+
+
+def polish(centres: Points, parts: Sequence[Points], view: Callable[[Points], Points]) -> Points:
+    """Lloyd's passes over rows that are held in `parts` and laid out by `view` one at a time."""
+    centres = Points(centres.numbers.copy(), centres.codes.copy(), centres.weights)
+    offsets = level_offsets(*parts)[: len(centres.codes) + 1]
+
+    def count(part: Points) -> tuple[float, Tally]:
+        points = view(part)
+        tally = Tally.empty(len(points.numbers), offsets, len(centres))
+        labels, costs = np.full(len(points), -1, np.int32), np.empty(len(points), np.float32)
+        assign(points.arrays, centres.arrays, labels, costs, tally)
+        return total(costs), tally
+
+    before = np.inf
+    for _ in range(POLISH_PASSES):
+        costs, tallies = zip(*thread_map(count, parts), strict=True)
+        sizes, sums, counts = (np.sum([t[field] for t in tallies], axis=0) for field in range(3))
+        recentre(centres.arrays, Tally(sizes, sums, counts, offsets))
+        if before - sum(costs) <= POLISH_GAIN * sum(costs):
+            break
+        before = sum(costs)
+    return centres

@@ -1,0 +1,38 @@
+"""Which kinds of start to try, and Huang's and Cao's starts from the `kmodes` package."""
+
+import numpy as np
+
+from segmentation_pipeline.features.points import Points
+from segmentation_pipeline.ingest.customers import sample_rows
+
+CLASSIC_ROWS = 250  # those two are loops in Python, and need only rough level frequencies
+ROOM_FOR_CLASSICS = 10  # with fewer starts than this, all go to k-means++, which wins most often
+
+
+def plan_starts(init: str, starts: int) -> list[str]:
+    if init != "auto":
+        return [init] * starts
+    classics = ["cao", "huang"] if starts > ROOM_FOR_CLASSICS else []
+    return classics + ["k-means++"] * (starts - len(classics))
+
+
+def classic_start(points: Points, k: int, init: str, seed: int) -> np.ndarray:
+    """The rows to start from. Both methods pick modes that some row has; it lends its numbers."""
+    from kmodes.util.init_methods import init_cao, init_huang
+
+    random = np.random.RandomState(seed)
+    if init == "random":
+        return random.choice(len(points), k, replace=False)
+    rows = sample_rows(len(points), max(CLASSIC_ROWS, 5 * k), seed)
+    codes = points.codes[:, rows].T
+    if init == "cao":
+        modes = init_cao(codes, k, _mismatches)
+    else:
+        modes = init_huang(codes, k, _mismatches, random)
+    return np.array(
+        [random.choice(rows[(codes == mode).all(axis=1)]) for mode in modes.astype(codes.dtype)]
+    )
+
+
+def _mismatches(codes: np.ndarray, mode: np.ndarray) -> np.ndarray:
+    return (codes != mode.astype(codes.dtype)).sum(axis=1)  # modes arrive as slow Python objects

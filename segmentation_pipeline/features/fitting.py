@@ -1,0 +1,124 @@
+"""Fitting the encoder: which columns count, how much, and how each is coded."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.features.associations import associate
+from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding, fit_category
+from segmentation_pipeline.features.encoder import Encoder
+from segmentation_pipeline.features.imputation import fit_imputer
+from segmentation_pipeline.features.numbers import NumberCoding, fit_number
+from segmentation_pipeline.features.redundancy import (
+    collinear_numbers,
+    count_facts_once,
+    recoded_columns,
+)
+from segmentation_pipeline.features.relevance import relevance
+from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.parallel import thread_map
+from segmentation_pipeline.settings import Settings
+
+FIT_ROWS = 100_000  # quantiles and level shares are settled long before this
+COMPARE_ROWS = 10_000  # for the work that grows with the square of the columns
+MOSTLY_EMPTY = 0.9  # with more gaps than this, a number would be nearly all guesses
+
+Notes = dict[str, list[str]]
+
+
+def fit_encoder(customers: Customers, settings: Settings) -> Encoder:
+    seed, options = settings.sweep.seed, settings.features
+    customers = customers.sample(FIT_ROWS, seed)
+    notes: Notes = defaultdict(list)
+    numbers, categories = _code_columns(customers, options.scale, notes)
+    if not numbers and not categories:
+        causes = "; ".join(f'"{name}" is {why[0]}' for name, why in list(notes.items())[:5])
+        raise InputError(f"no column can be clustered on ({causes}). Add columns that vary.")
+
+    sample = customers.sample(COMPARE_ROWS, seed)
+    if options.prune:
+        numbers = _prune_numbers(numbers, sample, notes)
+        categories = _prune_categories(categories, sample, notes)
+    if options.prune and options.scale == "auto":
+        points = _draft(numbers, categories).encode(sample).compact
+        weights = iter(relevance(points.numbers, points.codes, seed).round(3).tolist())
+        numbers = [replace(number, weight=max(next(weights), 1e-3)) for number in numbers]
+        categories = [replace(each, weight=max(next(weights), 1e-3)) for each in categories]
+    _describe(numbers, categories, notes)
+
+    draft = _draft(numbers, categories)
+    imputer = fit_imputer(draft.encode(sample).compact, draft.sizes, seed)
+    return replace(draft, imputer=imputer, notes={k: "; ".join(v) for k, v in notes.items()})
+
+
+def _draft(numbers: list[NumberCoding], categories: list[CategoryCoding]) -> Encoder:
+    return Encoder(tuple(numbers), tuple(categories), None, {})
+
+
+def _code_columns(
+    customers: Customers, scale: str, notes: Notes
+) -> tuple[list[NumberCoding], list[CategoryCoding]]:
+    measured, categories = {}, []
+    # By name, so that the order of the file's columns changes nothing.
+    for column in sorted(customers.features, key=lambda c: (c.name.casefold(), c.name)):
+        name, values = column.name, customers.values[column.name]
+        if column.kind == "category":
+            if (coding := fit_category(name, values)).size > 1:
+                categories.append(coding)
+            else:
+                notes[name].append("left out: it has no two levels common enough to group by")
+        elif values.isna().mean() > MOSTLY_EMPTY:
+            notes[name].append("left out: nearly all of it is empty")
+        elif values.min() == values.max():
+            notes[name].append("left out: it does not vary")
+        else:
+            measured[name] = values.to_numpy()
+    return thread_map(lambda name: fit_number(name, measured[name], scale), measured), categories
+
+
+def _prune_numbers(
+    numbers: list[NumberCoding], sample: Customers, notes: Notes
+) -> list[NumberCoding]:
+    if not numbers:
+        return numbers
+    scaled = _draft(numbers, []).encode(sample).compact.numbers.astype(float)
+    followers = collinear_numbers([number.name for number in numbers], scaled)
+    for name, leader in followers.items():
+        notes[name].append(f'left out: collinear with "{leader}"')
+    return [number for number in numbers if number.name not in followers]
+
+
+def _prune_categories(
+    categories: list[CategoryCoding], sample: Customers, notes: Notes
+) -> list[CategoryCoding]:
+    if not categories:
+        return categories
+    codes = _draft([], categories).encode(sample).compact.codes
+    followers = recoded_columns([category.name for category in categories], associate(codes))
+    for name, leader in followers.items():
+        notes[name].append(f'left out: it repeats "{leader}"')
+    kept = [category.name not in followers for category in categories]
+    categories = [category for category in categories if category.name not in followers]
+    categories, keepers = count_facts_once(categories, codes[kept])
+    for name, keeper in keepers.items():
+        notes[name].append(f'a level that repeats "{keeper}" is counted once, there')
+    return categories
+
+
+def _describe(numbers: list[NumberCoding], categories: list[CategoryCoding], notes: Notes) -> None:
+    for number in numbers:
+        if number.bend is not None:
+            notes[number.name].append("its long tail is put on a log-like scale")
+    for category in categories:
+        if category.other != UNKNOWN:
+            notes[category.name].append(f"levels beyond the commonest {category.other} are pooled")
+        if category.blank != UNKNOWN:
+            notes[category.name].append("blank counts as a level")
+    codings: list[NumberCoding | CategoryCoding] = [*numbers, *categories]
+    for coding in codings:
+        if coding.weight < 1:
+            notes[coding.name].append(
+                f"weighted {coding.weight:.2g}, as it has little to do with any other column"
+            )

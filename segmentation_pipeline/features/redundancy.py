@@ -1,0 +1,88 @@
+"""Columns and levels that say again what another column says."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from segmentation_pipeline.features.associations import Associations
+from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding
+
+# Well-separated segments alone can correlate two columns at 0.95, and both then carry evidence.
+COLLINEAR = 0.98
+SAME_FACT_ROWS = 20  # fewer customers can share two levels by coincidence
+
+
+def collinear_numbers(names: list[str], scaled: np.ndarray) -> dict[str, str]:
+    """For each number that follows an earlier one, that one. `scaled` is (columns, rows)."""
+    known = (~np.isnan(scaled)).astype(float)
+    values = np.nan_to_num(scaled - np.nanmean(scaled, axis=1, keepdims=True))
+    # Each pair is compared on the rows where both have a value.
+    rows, sums = known @ known.T, values @ known.T
+    with np.errstate(invalid="ignore", divide="ignore"):
+        spread = values**2 @ known.T - sums**2 / rows
+        correlation = (values @ values.T - sums * sums.T / rows) / np.sqrt(spread * spread.T)
+    return _followers(names, (np.abs(correlation) >= COLLINEAR) & _covers(rows))
+
+
+def recoded_columns(names: list[str], links: Associations) -> dict[str, str]:
+    """For each category that is an earlier one under other labels, that one."""
+    each_tells_other = np.minimum(links.explained, links.explained.T) >= COLLINEAR
+    return _followers(names, each_tells_other & _covers(links.rows))
+
+
+def _covers(rows: np.ndarray) -> np.ndarray:
+    """[a, b]: whether b has a value in most rows where a has one, so that it can stand for a."""
+    return rows >= 0.8 * np.diag(rows)[:, None]
+
+
+def _followers(names: list[str], same: np.ndarray) -> dict[str, str]:
+    leaders: list[int] = []
+    followers = {}
+    for column, name in enumerate(names):
+        if (leader := next((other for other in leaders if same[column, other]), None)) is None:
+            leaders.append(column)
+        else:
+            followers[name] = names[leader]
+    return followers
+
+
+def count_facts_once(
+    codings: list[CategoryCoding], codes: np.ndarray
+) -> tuple[list[CategoryCoding], dict[str, str]]:
+    """Where levels of several columns mark the same customers, let one column keep the fact.
+
+    In the others that level joins the commonest remaining one, as "No internet service" joins
+    "No". Also returns, for each column changed, the column that keeps the fact.
+    """
+    holders = defaultdict(list)
+    for column, coding in enumerate(codings):
+        for key, code in coding.codes.items():
+            members = codes[column] == code
+            if SAME_FACT_ROWS <= members.sum() <= len(members) / 2:
+                holders[np.packbits(members).tobytes()].append((column, key))
+
+    codings, keepers = list(codings), {}
+    for levels in holders.values():
+        keys = [key for _, key in levels]
+        # The fact's home is a column about nothing else, or the one with its own word for it.
+        home, _ = min(levels, key=lambda at: (codings[at[0]].size > 2, keys.count(at[1])))
+        for column, key in levels:
+            coding = codings[column]
+            if column != home and len(set(coding.codes.values())) > 2:
+                codings[column] = _merge_level(coding, coding.codes[key])
+                keepers[coding.name] = codings[home].name
+    return codings, keepers
+
+
+def _merge_level(coding: CategoryCoding, gone: int) -> CategoryCoding:
+    def moved(code: int) -> int:
+        return code if code == UNKNOWN else 0 if code == gone else code - (code > gone)
+
+    return replace(
+        coding,
+        codes={key: moved(code) for key, code in coding.codes.items()},
+        size=coding.size - 1,
+        other=moved(coding.other),
+        blank=moved(coding.blank),
+    )

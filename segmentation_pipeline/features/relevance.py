@@ -1,0 +1,54 @@
+"""Weights that keep noise columns from hiding segments.
+
+Segments show as columns that vary together, or as one number whose values fall into separate
+groups. A column with neither adds only distance, so it is turned down.
+"""
+
+import numpy as np
+
+from segmentation_pipeline.features.associations import associate
+from segmentation_pipeline.features.categories import UNKNOWN
+from segmentation_pipeline.features.valleys import find_valley, grain
+
+NOISE_WEIGHT = 0.05  # small, yet it still breaks ties between otherwise equal customers
+NOISE_BUDGET = 0.1  # all noise columns together weigh at most this share of the others
+DOUBTFUL, CERTAIN = 0.05, 0.002  # p-values, corrected for the number of partners tried
+TRIVIAL, CLEAR = 0.06, 0.15  # strengths; in a large table even a trivial link is certain
+GROUPS_HEIGHT, GROUPS_CERTAINTY = 0.6, 4.0  # a valley that one hump's noise does not produce
+
+
+def relevance(numbers: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray:
+    """A weight up to 1 for each number, then each category. Both are (columns, rows)."""
+    bins = 3 if numbers.shape[1] < 150 else 4 if numbers.shape[1] < 1000 else 6
+    links = associate(np.vstack([*(_quantile_bins(column, bins) for column in numbers), *codes]))
+    columns = len(links.rows)
+    p_value = np.maximum(links.p_value * max(columns - 1, 1), 1e-300)
+    np.fill_diagonal(p_value, 1)
+    sure = np.interp(-np.log(p_value), -np.log([DOUBTFUL, CERTAIN]), [0, 1])
+    evidence = (sure * np.interp(links.strength, [TRIVIAL, CLEAR], [0, 1])).max(axis=1)
+    if not ((p_value * columns < CERTAIN) & (links.strength >= CLEAR)).any():
+        evidence[:] = 0  # the best of many chance links must not become the segmentation
+    for column, values in enumerate(numbers):
+        if evidence[column] < 1 and _falls_into_groups(values[~np.isnan(values)], seed):
+            evidence[column] = 1
+    if not evidence.any():
+        return np.ones(columns)
+    floor = min(NOISE_WEIGHT, NOISE_BUDGET * evidence.sum() / max((evidence == 0).sum(), 1))
+    return np.maximum(evidence, floor)
+
+
+def _quantile_bins(values: np.ndarray, bins: int) -> np.ndarray:
+    edges = np.nanquantile(values, np.arange(1, bins) / bins, method="lower")
+    # Counting both ways gives a value that straddles an edge, such as a common 0, its own bin.
+    codes = np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
+    for edge in np.unique(edges):
+        if np.mean(at_edge := values == edge) < 0.5 / bins:
+            codes[at_edge] = 2 * np.searchsorted(edges, edge, "left")
+    return np.where(np.isnan(values), UNKNOWN, codes).astype(np.uint8)
+
+
+def _falls_into_groups(values: np.ndarray, seed: int) -> bool:
+    blurred = values + grain(values) * np.random.default_rng(seed).uniform(-0.5, 0.5, len(values))
+    low, high = blurred.min(), blurred.max()
+    valleys = [find_valley(blurred, (high - low) / parts, low, high) for parts in (5, 10, 20)]
+    return any(v.height <= GROUPS_HEIGHT and v.certainty >= GROUPS_CERTAINTY for v in valleys)

@@ -1,0 +1,1 @@
+"""Seeded customers with known segments, for the demo, the tests and the benchmarks."""
