@@ -6,10 +6,9 @@ import numpy as np
 
 from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.interpretation.groups import Groups, ratio
-from segmentation_pipeline.interpretation.phrases import shorten
+from segmentation_pipeline.interpretation.phrases import is_calendar_year, shorten
 from segmentation_pipeline.interpretation.rounding import date_before, percent, plain_number
 from segmentation_pipeline.interpretation.traits import (
-    COVERAGE,
     Contrast,
     Portraits,
     Trait,
@@ -17,7 +16,8 @@ from segmentation_pipeline.interpretation.traits import (
 )
 
 STATED_TRAITS = 3  # as many figures as one sentence carries
-STATED_MINORITIES = 2
+STATED_CONTRAST = 0.25  # after the first trait, a fainter one would only pad the sentence
+STATED_MINORITIES = 3
 STATED_LEVELS = 3
 MINORITY_SHARE = 1 / 3  # of all customers; a commoner level is no minority
 MINORITY_LIFT = 1.5  # half as common again as among all customers
@@ -38,7 +38,9 @@ def describe_segments(
         return {ids[0]: ONLY_SEGMENT}
     descriptions = {}
     for group, segment_id in enumerate(ids):
-        traits = portraits.traits[group][:STATED_TRAITS]
+        contrast, traits = Contrast.of(portraits.sample, group), portraits.traits[group]
+        further = [trait for trait in traits[1:] if contrast.gap(trait.holds) >= STATED_CONTRAST]
+        traits = (traits[:1] + further)[:STATED_TRAITS]
         facts = [figures.fact(trait, group) for trait in traits]
         text = f"In this segment, {_listed(facts, 'and')}." if facts else NOTHING_SPECIAL
         if minorities := _minorities(portraits, group, traits):
@@ -49,7 +51,7 @@ def describe_segments(
 
 
 def _minorities(portraits: Portraits, group: int, stated: list[Trait]) -> list[Trait]:
-    """Levels far commoner here than elsewhere, yet too rare to be a trait. Descriptors count."""
+    """Uncommon levels that are far commoner here, of any category but an outcome."""
     sample, customers = portraits.sample, portraits.customers
     contrast, size = Contrast.of(sample, group), sample.population[group] / sample.population.sum()
     found = []
@@ -61,12 +63,14 @@ def _minorities(portraits: Portraits, group: int, stated: list[Trait]) -> list[T
         inside, outside = shares[0][1:], shares[1][1:]
         overall = size * inside + (1 - size) * outside
         marked = (inside >= MINORITY_LIFT * overall) & (inside - overall >= MINORITY_EXCESS)
-        minor = (overall <= MINORITY_SHARE) & (inside < COVERAGE)
+        minor = overall <= MINORITY_SHARE
         for code in np.flatnonzero(marked & minor & contrast.beyond_chance(inside, outside)):
             surprise = inside[code] * np.log(inside[code] / overall[code])
-            found.append((surprise, Trait(name, "is", codes == code, (levels[code],))))
+            # One that is not the mode comes first: no list of typical values would show it.
+            priority = (inside[code] == inside.max(), -surprise)
+            found.append((priority, Trait(name, "is", codes == code, (levels[code],))))
     chosen: list[Trait] = []
-    for _, trait in sorted(found, key=lambda pair: -pair[0]):
+    for _, trait in sorted(found, key=lambda pair: pair[0]):
         if len(chosen) < STATED_MINORITIES and not any(map(trait.repeats, stated + chosen)):
             chosen.append(trait)
     return chosen
@@ -101,7 +105,7 @@ class _Figures:
     def _amount(self, name: str, mean: float) -> str:
         if self.kinds[name] == "date":
             return date_before(self.customers.date, mean).isoformat()
-        return plain_number(mean)
+        return f"{mean:.0f}" if is_calendar_year(name, mean) else plain_number(mean)
 
     def _tally(self, name: str) -> np.ndarray:
         """(groups, ...): the count of each level and of none, or the sum and count of values."""

@@ -136,6 +136,9 @@ class _Trial:
 def _forest(matrix: np.ndarray, index: np.ndarray, seed: int) -> "RandomForestClassifier":
     from sklearn.ensemble import RandomForestClassifier
 
+    if 2 * len(np.unique(index)) > len(index):
+        # scikit-learn warns that so many classes look like a regression unless each row repeats.
+        matrix, index = matrix.repeat(2, axis=0), index.repeat(2)
     return RandomForestClassifier(
         TREES,
         max_leaf_nodes=LEAVES,

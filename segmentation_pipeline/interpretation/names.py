@@ -23,14 +23,19 @@ def name_segments(
     """A name for each id that is present. Those in `kept` are unchanged, and never reused."""
     portraits = portray(customers, segment_ids, used)
     ids = portraits.sample.groups.ids.tolist()
-    names, taken = dict(kept), {name.casefold() for name in kept.values()}
+    names, taken = dict(kept), {_meaning(name) for name in kept.values()}
     # The largest segments choose first, so they get the shortest names.
     for group in np.argsort(-portraits.sample.population, kind="stable").tolist():
         if ids[group] not in names:
-            name = next(n for n in _proposals(portraits, group) if n.casefold() not in taken)
+            name = next(n for n in _proposals(portraits, group) if _meaning(n) not in taken)
             names[ids[group]] = name
-            taken.add(name.casefold())
+            taken.add(_meaning(name))
     return {segment_id: names[segment_id] for segment_id in ids}
+
+
+def _meaning(name: str) -> frozenset[frozenset[str]]:
+    """Equal for names that differ only in case, or in the order of their phrases."""
+    return frozenset(frozenset(part.split()) for part in name.casefold().split(","))
 
 
 def _proposals(portraits: Portraits, group: int) -> Iterator[str]:
@@ -76,6 +81,8 @@ def _written(phrases: list[Phrase]) -> str:
         sorted(phrases, key=lambda p: leads.index(p.lead)), lambda p: p.lead
     ):
         *first, last = [item.subject for item in alike]
+        if lead:  # "online spend and store spend" needs its noun once
+            first = [subject.removesuffix(" " + last.rpartition(" ")[2]) for subject in first]
         link = {"": ", ", "no": " or ", "not": " or "}.get(lead, " and ")
         parts.append(str(Phrase(lead, ", ".join(first) + link + last if first else last)))
     name = ", ".join(parts)

@@ -29,9 +29,9 @@ _FILLERS = _COUNTS | {
     "is",
     "has",
 }
-_HEADS = {"type", "status", "method", "category", "name", "mode"}
+_HEADS = {"type", "status", "method", "category", "name", "mode", "service"}
 # Their levels are understood alone: "Married", "Leeds".
-_OBVIOUS = {"marital", "gender", "sex", "city", "country", "job", "occupation", "profession"}
+_OBVIOUS = {"marital", "gender", "sex", "city", "country", "job", "occupation"}
 _VAGUE = {"unknown", "other", "others", "low", "medium", "high", "small", "large", "standard"}
 _ADJECTIVE_ENDINGS = ("ed", "ive", "ible", "able")
 _SCALES = (  # the words of a header, then how its low and high values are told
@@ -73,13 +73,19 @@ def phrase(trait: Trait, customers: Customers) -> Phrase:
             stated = _level_phrase(trait.levels, words, coded)
             if trait.form == "is":
                 return stated
-            return Phrase("no" if stated.lead == "with" else "not", stated.subject)
+            if stated.lead == "with":
+                return Phrase("no", stated.subject)
+            return Phrase("not", str(stated))
         case _:
             return _amount_phrase(trait, words, subject, customers)
 
 
+def is_calendar_year(column: str, typical: float) -> bool:
+    return "year" in _words(column) and YEARS[0] <= typical <= YEARS[1]
+
+
 def _words(column: str) -> list[str]:
-    """`MonthlyCharges` and `monthly_charges` both give monthly, charges. Acronyms keep their case."""
+    """`OrderValue` and `order_value` both give order, value. Acronyms keep their case."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[_.]", " ", column)
     shouted = column.isupper() and len(column) > 4
     words = [w if (w.isupper() and not shouted) else w.lower() for w in spaced.split()]
@@ -113,6 +119,8 @@ def _level_phrase(levels: tuple[str, ...], words: list[str], coded: bool) -> Phr
     if letters <= CODE_LENGTH or not levels[0][:1].isalpha():
         return Phrase("", f"{subject} {level}")
     noun = _without(stem, _HEADS)
+    if noun in (["month"], ["weekday"]) and key not in _VAGUE:
+        return Phrase("in", level.title().replace(" Or ", " or "))
     repeats_column = set(key.split()) & {word.casefold() for word in noun}
     if repeats_column or key.startswith("no ") or (noun[-1] in _OBVIOUS and key not in _VAGUE):
         return Phrase("", level)
@@ -124,14 +132,17 @@ def _is_adjective(words: list[str]) -> bool:
 
 
 def _amount_phrase(trait: Trait, words: list[str], subject: str, customers: Customers) -> Phrase:
-    values = customers.values[trait.column]
     is_date = any(c.name == trait.column and c.kind == "date" for c in customers.columns)
-    is_year = "year" in words and YEARS[0] <= values.median() <= YEARS[1]
+    is_year = not is_date and is_calendar_year(
+        trait.column, customers.values[trait.column].median()
+    )
     is_birth = (is_date or is_year) and bool({"birth", "born", "dob", "birthdate"} & set(words))
     if is_birth or words in (["age"], ["customer", "age"], ["age", "years"]):
         low, middle, high, subject = "younger", "mid-age", "older", ""
     elif is_date or is_year:
         low, middle, high = "recent", "mid-period", "early"
+    elif words[0] in ("day", "hour", "week", "month") and words[1:2] in ([], ["of"]):
+        low, middle, high = "early", "middle", "late"
     else:
         scales = [(low, high) for marks, low, high in _SCALES if marks & set(words)]
         middle, (low, high) = "medium", scales[0] if scales else ("low", "high")

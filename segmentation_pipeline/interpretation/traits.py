@@ -1,5 +1,6 @@
 """The facts that set each segment apart, from which its name and description are written."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -23,9 +24,10 @@ SETTLED_WEIGHT = 0.15  # of customers whom an earlier trait has already told apa
 MOST_TRAITS = 5  # more than any name or description has room for
 # Of two equally sharp traits, the one that says more in plainer words wins.
 PLAINNESS: dict[Form, float] = {"is_not": 0.7, "middle": 0.7, "missing": 0.8}
-SEVERAL_LEVELS = 0.75
-DENIAL = 0.85  # what customers have says more than what they lack
-AMOUNT = 0.95  # "high" is vaguer than a level
+SEVERAL_LEVELS = 0.75  # "A or B" takes twice the room
+DENIAL = 0.9  # what customers have says more than what they lack
+PARTIAL_DENIAL = 0.7  # "no car" misleads where a quarter have one
+AMOUNT = 0.85  # "high" is vaguer than a level
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +37,19 @@ class Trait:
     holds: np.ndarray  # (sampled rows,) whom it is true of
     levels: tuple[str, ...] = ()  # for `is` and `is_not`, the segment's commonest first
 
-    @property
-    def plainness(self) -> float:
+    def worth(self, contrast: "Contrast") -> float:
+        """Rounded, so that one fact in two columns ties and the first by name wins."""
+        coverage = contrast.inside[self.holds].sum()
+        return round(contrast.gap(self.holds) * self._plainness(coverage), 9)
+
+    def _plainness(self, coverage: float) -> float:
         if self.form != "is":
             return PLAINNESS.get(self.form, AMOUNT)
         if len(self.levels) > 1:
             return SEVERAL_LEVELS
-        return DENIAL if level_key(self.levels[0]) == "0" else 1.0
+        if not _is_denial(self.levels[0]):
+            return 1.0
+        return DENIAL if coverage >= NEARLY_ALL else PARTIAL_DENIAL
 
     def repeats(self, other: "Trait") -> bool:
         if self.column == other.column:
@@ -147,9 +155,12 @@ def _level_traits(
         if len(several) > 1:
             yield Trait(name, "is", np.isin(codes, several), tuple(levels[several]))
     shunned = int((outside - inside).argmax())
-    is_denial = level_key(levels[shunned]).split()[:1] in (["0"], ["no"], ["not"], ["none"])
-    if len(levels) > 2 and inside[shunned] <= 1 - NEARLY_ALL and not is_denial:
+    if len(levels) > 2 and inside[shunned] <= 1 - NEARLY_ALL and not _is_denial(levels[shunned]):
         yield Trait(name, "is_not", codes != shunned, (levels[shunned],))
+
+
+def _is_denial(level: str) -> bool:
+    return level_key(level).partition(" ")[0] in ("0", "no", "not", "none")
 
 
 def _amount_trait(
@@ -173,24 +184,29 @@ def _amount_trait(
 def _without_echoes(candidates: list[Trait]) -> list[Trait]:
     """Drops a level such as "No car" of `Insurance` where the column `Car` says the same."""
 
+    alike = defaultdict(list)
+    for trait in candidates:
+        alike[trait.holds.tobytes()].append(trait)
+
     def echoes(trait: Trait) -> bool:
-        said = "".join(trait.levels[:1]).casefold().replace(" ", "")
-        return len(trait.levels) == 1 and any(
-            other.column != trait.column
-            and "".join(filter(str.isalnum, other.column)).casefold() in said
-            and np.array_equal(other.holds, trait.holds)
-            and len("".join(other.levels)) < len(said)
-            for other in candidates
+        said = _letters("".join(trait.levels))
+        return any(
+            _letters(other.column) in said and len(_letters("".join(other.levels))) < len(said)
+            for other in alike[trait.holds.tobytes()]
         )
 
     return [trait for trait in candidates if not echoes(trait)]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
 
 
 def _most_telling(candidates: list[Trait], contrast: Contrast) -> list[Trait]:
     """Each next trait is the best against the customers whom the earlier ones still fit."""
     chosen: list[Trait] = []
     while candidates and len(chosen) < MOST_TRAITS:
-        best = max(candidates, key=lambda t: round(contrast.gap(t.holds) * t.plainness, 9))
+        best = max(candidates, key=lambda trait: trait.worth(contrast))
         chosen.append(best)
         candidates = [trait for trait in candidates if not trait.repeats(best)]
         rivals = contrast.outside * np.where(best.holds, 1, SETTLED_WEIGHT)
