@@ -3,8 +3,6 @@
 from collections import defaultdict
 from dataclasses import replace
 
-import numpy as np
-
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.features.associations import associate
 from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding, fit_category

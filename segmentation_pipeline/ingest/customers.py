@@ -101,8 +101,22 @@ class Customers:
                 moments = pd.Series(np.datetime64(self.date) - days)
                 table[column.name] = moments.astype("date32[pyarrow]")
         table = table.rename(columns=self.stored_names)
-        table.insert(0, CUSTOMER_ID.name, self.ids)
-        return table
+        return pd.concat([self.ids.rename(CUSTOMER_ID.name), table], axis=1)
+
+    @classmethod
+    def from_table(
+        cls, table: pd.DataFrame, date: dt.date, columns: tuple[Column, ...]
+    ) -> "Customers":
+        """The inverse of `to_table`."""
+        kept = {column.name: column.kind for column in columns if column.kind}
+        values = pd.DataFrame(index=table.index, columns=list(kept))
+        customers = cls(date, table[CUSTOMER_ID.name], values, columns)
+        for name, stored in customers.stored_names.items():
+            if kept[name] == "date":
+                values[name] = (pd.Timestamp(date) - pd.to_datetime(table[stored])).dt.days * 1.0
+            else:
+                values[name] = table[stored].astype(float if kept[name] == "number" else "category")
+        return customers
 
 
 @dataclass(frozen=True)

@@ -6,23 +6,37 @@ shows neither, however good its silhouette.
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
 from segmentation_pipeline.features.points import Points
-from segmentation_pipeline.features.valleys import Valley, find_valley, grain
+from segmentation_pipeline.features.valleys import find_valley, grain
 
 NEIGHBOURS = 3  # a cluster's weakest border is with one of its nearest few
+
+# Separations, in standard deviations. The halves of a normal are 2.65 apart, and those of a
+# uniform 3.46. Groups that can be told apart for 98% of their members are 4 apart.
+FLATTER_THAN_A_BELL = 3.0
+APART, APART_MARGIN = 3.75, 4.0  # the margin is divided by the root of the members
+SHALLOW, DEEP, SURE_VALLEY = 0.6, 0.45, 4.0  # valley heights, and standard errors
+AGREEMENT, SURE_AGREEMENT = 1.15, 4.0
+ONE_STEP = 0.6  # if one discrete column covers this much of the distance, the border is just that
+
+
+class Evidence(IntEnum):
+    NONE = 0
+    AGREEMENT = 1  # several columns change together, as they also do across one correlated blob
+    FLAT = 2  # as well, the two do not form one bell
+    GAP = 3
 
 
 @dataclass(frozen=True)
 class Border:
     clusters: tuple[int, int]
-    members: int
-    separation: float  # between the means, in standard deviations; a halved normal has 2.65
-    valley: Valley
-    agreement: float  # variance along the line, over what independent columns would give
-    agreement_certainty: float
+    separation: float  # between the means, in standard deviations
+    agreed: bool  # whether the variance along the line exceeds that of independent columns
+    evidence: Evidence
 
 
 class BorderSurvey:
@@ -63,13 +77,13 @@ class BorderSurvey:
             mean = (sizes[a] * centres[a] + sizes[b] * centres[b]) / len(rows)
             variances = (squares[a] + squares[b]) / len(rows) - mean**2
             step, independent = self._by_column(centres[b] - centres[a], mean, variances)
-            borders.append(_measure((a, b), along, in_b, step * self._blur[rows], independent))
+            borders.append(_measure((a, b), along, in_b, step, self._blur[rows], independent))
         return borders
 
     def _by_column(
         self, line: np.ndarray, mean: np.ndarray, variances: np.ndarray
-    ) -> tuple[float, np.ndarray]:
-        """The widest step that one discrete column makes along `line`, and each one's variance."""
+    ) -> tuple[float, float]:
+        """The widest step that one discrete column makes along `line`, and their summed variance."""
         numbers = line[: self._numbers]
         steps = [float(np.max(np.abs(numbers) * self._grains, initial=0))]
         spreads = list(numbers**2 * variances[: self._numbers])
@@ -79,30 +93,36 @@ class BorderSurvey:
             spreads.append(shares @ places**2 - (shares @ places) ** 2)
             present = np.sort(places[shares > 0.02])
             steps.append(float(np.max(present[1:] - present[:-1], initial=0)))
-        return max(steps), np.maximum(spreads, 0)
+        return max(steps), float(sum(spreads))
 
 
 def _measure(
     pair: tuple[int, int],
     along: np.ndarray,
     in_b: np.ndarray,
+    step: float,
     blur: np.ndarray,
-    independent: np.ndarray,
+    independent: float,
 ) -> Border:
-    total = independent.sum() + 1e-12
-    agreement = along.var() / total
+    members = len(along)
+    agreement = along.var() / max(independent, 1e-12)
+    agreed = bool(agreement >= max(AGREEMENT, 1 + SURE_AGREEMENT * np.sqrt(2 / members)))
     # The levels of a category are apart by nature. Blurring by one step closes those gaps and
     # leaves the ones that several columns share.
-    blurred = along + blur
+    blurred = along + step * blur
     first, second = blurred[~in_b], blurred[in_b]
+    distance = second.mean() - first.mean()
+    separation = float(distance / (np.sqrt((first.var() + second.var()) / 2) + 1e-9))
     low, high = np.median(first), np.median(second)
-    spread = np.sqrt((first.var() + second.var()) / 2) + 1e-9
-    parts = 3 if len(along) < 300 else 4 if len(along) < 1500 else 6
-    return Border(
-        clusters=pair,
-        members=len(along),
-        separation=float((second.mean() - first.mean()) / spread),
-        valley=find_valley(blurred, (high - low) / parts, low, high),
-        agreement=float(agreement),
-        agreement_certainty=float((agreement - 1) * np.sqrt(len(along) / 2)),
-    )
+    windows = 3 if members < 300 else 4 if members < 1500 else 6
+    valley = find_valley(blurred, (high - low) / windows, low, high)
+
+    apart = separation >= APART + APART_MARGIN / np.sqrt(members) and valley.height <= SHALLOW
+    thins_out = valley.height <= DEEP and valley.certainty >= SURE_VALLEY
+    if (apart or thins_out) and step < ONE_STEP * distance:
+        evidence = Evidence.GAP
+    elif agreed:
+        evidence = Evidence.FLAT if separation >= FLATTER_THAN_A_BELL else Evidence.AGREEMENT
+    else:
+        evidence = Evidence.NONE
+    return Border(pair, separation, agreed, evidence)

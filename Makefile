@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: install demo lint test test-browser test-cluster benchmark docs
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(PIP) --editable '.[$*]'
+	touch $@
+
+demo: install
+	$(BIN)/segmentation generate data/demo/raw --rows 5000 --snapshots 3 --appear 3
+	$(BIN)/segmentation run data/demo/raw --out data/demo/output --config /dev/null
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+# Needs Chromium on the PATH.
+test-browser: .venv/installed-dev
+	$(BIN)/pytest -m browser
+
+benchmark: .venv/installed-benchmark
+	$(BIN)/python -m benchmarks $(ONLY)
+
+docs: install
+	$(BIN)/python -m segmentation_pipeline.storage.dictionary > docs/tables.md

@@ -1,0 +1,1 @@
+segmentation_pipeline/orchestration/dagster.yaml

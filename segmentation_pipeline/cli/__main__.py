@@ -1,0 +1,3 @@
+from segmentation_pipeline.cli import main
+
+main()

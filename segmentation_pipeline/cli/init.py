@@ -1,0 +1,37 @@
+"""`segmentation init`."""
+
+import datetime as dt
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from segmentation_pipeline.cli import options as shared
+from segmentation_pipeline.errors import InputError
+
+
+def init(
+    file: Annotated[str, Argument(metavar="FILE", help="A customer file.")],
+    config: shared.Config = None,
+    out: shared.Out = None,
+    encoding: shared.Encoding = None,
+    sheet: shared.Sheet = None,
+    date_order: shared.DateOrder = None,
+    decimal: shared.Decimal = None,
+) -> None:
+    """Write a settings file that holds the roles inferred from a file, for you to edit."""
+    from segmentation_pipeline.ingest.reading import read_customers
+    from segmentation_pipeline.ingest.snapshots import date_in_name
+    from segmentation_pipeline.ingest.template import settings_template
+    from segmentation_pipeline.settings import DEFAULT_FILE, Settings
+    from segmentation_pipeline.storage.files import write_bytes
+    from segmentation_pipeline.storage.store import locate
+
+    target, path = Path(config or DEFAULT_FILE), locate(file)
+    if target.exists():
+        raise InputError(f"{target} exists already. Delete it, or name another with --config.")
+    reading = shared.reading(encoding, sheet, date_order, decimal)
+    settings = Settings().override(shared.given(input=reading))
+    customers = read_customers(path, date_in_name(path.name) or dt.date.today(), settings)
+    write_bytes(locate(target), settings_template(customers, settings.input).encode())
+    print(f"Wrote {target}. Check the roles in it, then: segmentation run {file}")

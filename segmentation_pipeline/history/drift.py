@@ -1,0 +1,97 @@
+"""How far each column's distribution has moved, as the population stability index (PSI)."""
+
+import datetime as dt
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from segmentation_pipeline.ingest.customers import Customers, Kind, level_key
+
+DRIFTED = 0.1  # the customary line between a stable column and a shifted one
+CHANCE = 0.001  # in a small table, sampling noise alone can cross that line
+SAMPLE_ROWS = 100_000
+BINS, LEVELS = 10, 30
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """A bin for each level or each interval, then one for other levels and one for gaps."""
+
+    column: str
+    kind: Kind
+    date: dt.date
+    edges: tuple[float, ...]
+    levels: tuple[str, ...]
+    counts: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Shift:
+    column: str
+    psi: float
+    p_value: float
+
+    def beyond(self, psi: float) -> bool:
+        return self.psi >= psi and self.p_value < CHANCE
+
+
+def histograms(customers: Customers) -> tuple[Histogram, ...]:
+    sample, found = customers.sample(SAMPLE_ROWS, 0), []
+    for column in sample.columns:
+        if not column.kind:
+            continue
+        values, edges, levels = sample.values[column.name], np.empty(0), []
+        if column.kind == "category":
+            levels = [level_key(level) for level in values.value_counts().index[:LEVELS]]
+        elif len(known := values.dropna()):
+            edges = np.unique(np.quantile(known, np.arange(1, BINS) / BINS, method="lower"))
+        bins = tuple(edges.tolist()), tuple(levels)
+        counts = tuple(_count(values, *bins).tolist())
+        found.append(Histogram(column.name, column.kind, sample.date, *bins, counts))
+    return tuple(found)
+
+
+def shifts(before: tuple[Histogram, ...], customers: Customers) -> list[Shift]:
+    """For each column that both have, as the same kind."""
+    sample, found = customers.sample(SAMPLE_ROWS, 0), []
+    kinds = {column.name: column.kind for column in sample.columns}
+    for old in before:
+        if kinds.get(old.column) != old.kind:
+            continue
+        views = [values := sample.values[old.column]]
+        if old.kind == "date":
+            # A joining date stays put and ages; a last order keeps its age. Neither is drift.
+            views.append(values - (sample.date - old.date).days)
+        each = [compare(old.column, old.counts, _count(v, old.edges, old.levels)) for v in views]
+        found.append(min(each, key=lambda shift: shift.psi))
+    return found
+
+
+def compare(column: str, before: tuple[int, ...], after: np.ndarray) -> Shift:
+    counts = np.array([before, after], float)
+    counts = counts[:, counts.any(axis=0)]
+    rows = counts.sum(axis=1)
+    # Half a row of the smaller table in each bin keeps an empty one finite.
+    old, new = counts / rows[:, None] + 0.5 / rows.min()
+    psi = float(((new - old) * np.log(new / old)).sum())
+    # With no drift, PSI times this effective number of rows is chi-squared.
+    effective = rows.prod() / rows.sum()
+    return Shift(column, psi, float(chdtrc(max(len(old) - 1, 1), psi * effective)))
+
+
+def drift_table(before: tuple[Histogram, ...], customers: Customers) -> pd.DataFrame:
+    found = [(s.column, s.psi, s.beyond(DRIFTED)) for s in shifts(before, customers)]
+    return pd.DataFrame(found, columns=["column", "psi", "drifted"])
+
+
+def _count(values: pd.Series, edges: tuple[float, ...], levels: tuple[str, ...]) -> np.ndarray:
+    size = (len(levels) or len(edges) + 1) + 2
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        place = {level: at for at, level in enumerate(levels)}
+        lookup = [place.get(level_key(level), size - 2) for level in values.cat.categories.tolist()]
+        bins = np.array([*lookup, size - 1])[values.cat.codes.to_numpy()]
+    else:
+        bins = np.where(values.isna(), size - 1, np.searchsorted(edges, values.to_numpy()))
+    return np.bincount(bins, minlength=size)

@@ -1,0 +1,104 @@
+"""Assigning new rows with a published model."""
+
+import datetime as dt
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from upath import UPath
+
+from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.history.assigning import assignments_table, lacking
+from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.ingest.customers import CustomerFile
+from segmentation_pipeline.ingest.reading import customers_from_frame, read_customers
+from segmentation_pipeline.ingest.snapshots import date_in_name
+from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
+from segmentation_pipeline.settings import Settings, load_settings
+from segmentation_pipeline.storage.files import conform, replacing, write_parquet
+from segmentation_pipeline.storage.schemas import ASSIGNMENTS
+from segmentation_pipeline.storage.store import Store, locate
+
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"  # a spreadsheet would run a cell that starts like this
+
+
+def score(
+    data: str | Path | pd.DataFrame,
+    out: str | Path | None = None,
+    *,
+    model: dt.date | str | None = None,
+    date: dt.date | str | None = None,
+    settings: Settings | None = None,
+    warn: Callable[[str], None] | None = None,
+) -> pd.DataFrame:
+    """The columns of `assignments` for the customers in a file or DataFrame.
+
+    `out` is the output folder, and `model` the snapshot whose model to use (the latest by
+    default). `date` is the day from which dates are counted: by default the one in the file's
+    name, else today. Rows are set aside as in a run; `warn` is told how many, and why.
+    """
+    settings = settings or load_settings()
+    store = Store(locate(out or settings.output.path))
+    segmentation = Segmentation.load(store, published_date(store, model))
+    reading, known = Settings(input=settings.input), segmentation.columns
+    day = dt.date.fromisoformat(str(date)) if date else None
+    if isinstance(data, pd.DataFrame):
+        file = customers_from_frame(data, day or dt.date.today(), reading, known)
+    else:
+        path = locate(data)
+        day = day or date_in_name(path.name) or dt.date.today()
+        file = read_customers(path, day, reading, known)
+
+    rows = triage(file.customers)
+    customers, rejected = clean(file.customers, rows), rejected_rows_table(file, rows)
+    if not len(customers):
+        raise InputError(f"{file.name} has no customers to score. Check its rows and their ids.")
+    _require_columns(file, segmentation)
+    if warn and len(rejected):
+        first = rejected.iloc[0]
+        warn(f"{len(rejected):,} rows were set aside (first: row {first.row}, {first.reason}).")
+    return assignments_table(segmentation, customers).astype({"segment_name": "str"})
+
+
+def published_date(store: Store, wanted: dt.date | str | None) -> dt.date:
+    """The published snapshot that was asked for, or the latest."""
+    dates = {str(date): date for date in store.published()}
+    if not dates:
+        raise InputError(f"{store.root} has no published snapshot. Run one first, or check --out.")
+    if wanted and str(wanted) not in dates:
+        raise InputError(f"{store.root} has no snapshot of {wanted}. It has {', '.join(dates)}.")
+    return dates[str(wanted)] if wanted else max(dates.values())
+
+
+def _require_columns(file: CustomerFile, segmentation: Segmentation) -> None:
+    present = {column.name: column for column in file.customers.columns}
+    wanted = lacking(segmentation.encoder, file.customers)
+    if absent := [f'"{name}"' for name in wanted if name not in present]:
+        raise InputError(
+            f"{file.name} lacks {', '.join(absent)}, which the model of {segmentation.date} "
+            "needs. Add the missing columns; their cells may be empty."
+        )
+    for name in wanted:
+        if present[name].missing < len(file.customers):  # an empty column is only gaps
+            raise InputError(
+                f'in {file.name}, the column "{name}" is not of the type that the model of '
+                f"{segmentation.date} was fitted on ({present[name].reason}). Check the export."
+            )
+
+
+def write_scores(scores: pd.DataFrame, path: UPath) -> None:
+    table = conform(scores, ASSIGNMENTS)
+    if path.suffix.lower() != ".csv":
+        write_parquet(path, table)
+        return
+    columns = [
+        pc.replace_substring_regex(column, _FORMULA, r"'\1")
+        if column.type == pa.string()
+        else column
+        for column in table.columns
+    ]
+    with replacing(path) as file:
+        pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file)

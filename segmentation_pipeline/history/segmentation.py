@@ -1,0 +1,118 @@
+"""The record that each snapshot publishes as `model.json`."""
+
+import datetime as dt
+import json
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from segmentation_pipeline.clustering.model import Model
+from segmentation_pipeline.features.encoder import Encoder
+from segmentation_pipeline.history.drift import Histogram
+from segmentation_pipeline.ingest.customers import Column
+from segmentation_pipeline.selection.verdict import Verdict
+from segmentation_pipeline.settings import Columns, Features, Select, Sweep
+from segmentation_pipeline.storage import codec
+from segmentation_pipeline.storage.files import require_known_version
+from segmentation_pipeline.storage.schemas import FORMAT_VERSION
+from segmentation_pipeline.storage.store import Store
+
+Decision = Literal["first", "kept", "refit"]
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What a segment keeps for as long as it continues."""
+
+    id: int
+    name: str
+    colour: str
+
+
+@dataclass(frozen=True)
+class Assigner:
+    """All that is needed to place a customer in a cluster. Tuples are by cluster."""
+
+    encoder: Encoder
+    model: Model
+    spread: float  # the mean distance to the nearest prototype, which scales `confidence`
+    far: tuple[float, ...]  # beyond this distance a member is an outlier
+    mostly_wild: tuple[bool, ...]  # where values beyond the fences are the norm, not outliers
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings that shape a fit."""
+
+    columns: Columns
+    features: Features
+    sweep: Sweep
+    select: Select
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model as it was fitted. A snapshot that keeps it carries it over unchanged."""
+
+    date: dt.date
+    algorithm: str
+    reason: str
+    verdict: Verdict
+    assigner: Assigner
+    stability: tuple[float, ...]
+    recipe: Recipe
+    histograms: tuple[Histogram, ...]  # of the customers it was fitted on
+    members: tuple[int, ...]  # how many of those each cluster had, then how many were outliers
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    date: dt.date
+    decision: Decision
+    decision_reason: str
+    inherits_from: dt.date | None
+    fit: Fit
+    segments: tuple[Identity, ...]  # by cluster
+    given_names: dict[int, str]  # from `[names]`, laid over the generated ones
+    ids_seen: int  # the highest id handed out in this folder when this was decided
+    rows: int
+    columns: tuple[Column, ...]
+    histograms: tuple[Histogram, ...]  # of this snapshot
+    format_version: int = FORMAT_VERSION
+
+    @property
+    def ids(self) -> np.ndarray:
+        return np.array([segment.id for segment in self.segments], np.int32)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.given_names.get(segment.id, segment.name) for segment in self.segments]
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.fit.assigner.encoder
+
+    @property
+    def has_ids(self) -> bool:
+        return any(column.role == "id" for column in self.columns)
+
+    def save(self, store: Store) -> None:
+        codec.save(store.model(self.date), self, one_file=True)
+
+    @classmethod
+    def load(cls, store: Store, date: dt.date) -> "Segmentation":
+        _read_plain(store, date)
+        return codec.load(store.model(date), cls)
+
+
+def highest_id(store: Store) -> int:
+    """The highest id ever handed out. A rerun carries it on, even if it drops that segment."""
+    records = (_read_plain(store, date) for date in store.modelled())
+    return max((max(r["ids_seen"], *(s["id"] for s in r["segments"])) for r in records), default=0)
+
+
+def _read_plain(store: Store, date: dt.date) -> dict:
+    record = json.loads(store.model(date).read_bytes())
+    require_known_version(record["format_version"], store.model(date))
+    return record

@@ -1,0 +1,66 @@
+"""The tables that describe a snapshot's published model."""
+
+import numpy as np
+import pandas as pd
+
+from segmentation_pipeline.history.assigning import place
+from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.ingest.customers import FEATURE_ROLES, Column, Customers
+from segmentation_pipeline.selection.scores import COMMON_ROWS
+from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
+
+
+def columns_table(segmentation: Segmentation) -> pd.DataFrame:
+    encoder = segmentation.encoder
+
+    def reason(column: Column) -> str:
+        note = encoder.notes.get(column.name)
+        if column.role in FEATURE_ROLES and column.name not in encoder.used and not note:
+            note = f"left out: the model of {segmentation.fit.date} was fitted without it"
+        return f"{column.reason.removesuffix('.')}; {note}" if note else column.reason
+
+    return pd.DataFrame(
+        {"column": c.name, "role": c.role, "used": c.name in encoder.used, "reason": reason(c)}
+        for c in segmentation.columns
+    )
+
+
+def segment_figures(
+    segmentation: Segmentation, customers: Customers, segment_ids: np.ndarray
+) -> pd.DataFrame:
+    """The columns of `segments` that need no interpretation, in order of id."""
+    sample = customers.sample(COMMON_ROWS, 0)
+    clusters = place(segmentation.fit.assigner, sample).cluster
+    widths = silhouettes(segmentation.encoder.encode(sample).compact, [clusters])[0]
+    sizes = np.bincount(segment_ids, minlength=segmentation.ids.max() + 1)[segmentation.ids]
+    by_cluster = [mean_silhouette(widths[clusters == cluster]) for cluster in range(len(sizes))]
+    return pd.DataFrame(
+        {
+            "segment_id": segmentation.ids,
+            "segment_name": segmentation.names,
+            "customers": sizes,
+            "share": sizes / len(customers),
+            "silhouette": np.array(by_cluster, float),
+            "stability": segmentation.fit.stability,
+            "colour": [segment.colour for segment in segmentation.segments],
+        }
+    ).sort_values("segment_id", ignore_index=True)
+
+
+def summary_table(segmentation: Segmentation, rejected: int) -> pd.DataFrame:
+    fit = segmentation.fit
+    row = {
+        "rows_in": segmentation.rows + rejected,
+        "rows_segmented": segmentation.rows,
+        "rows_rejected": rejected,
+        "algorithm": fit.algorithm,
+        "k": len(segmentation.segments),
+        "reason": fit.reason,
+        "format_version": segmentation.format_version,
+        "structure": fit.verdict.structure,
+        "verdict": fit.verdict.sentence,
+        "decision": segmentation.decision,
+        "decision_reason": segmentation.decision_reason,
+        "inherits_from": segmentation.inherits_from,
+    }
+    return pd.DataFrame([row])

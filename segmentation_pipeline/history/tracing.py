@@ -1,0 +1,104 @@
+"""Which of an earlier snapshot's segments the members of each new segment come from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.optimize import linear_sum_assignment
+
+from segmentation_pipeline.history.assigning import place
+from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.ingest.customers import Customers, sample_rows
+from segmentation_pipeline.selection.resampling import crosstab, jaccard
+from segmentation_pipeline.storage.store import Store
+
+TRACED_ROWS = 200_000
+FEW_SHARED, FEW_SHARED_ROWS = 0.2, 20  # with fewer customers in common, profiles say more
+UNRELATED = 0.2  # ids that explain less than this of the segments were reused for other people
+KNOWN_ENOUGH = 0.3  # of the usual share traced; a segment below it has mostly joined or left
+SAME_SEGMENT = 0.25  # Jaccard; the largest part of a three-way split still continues
+
+
+@dataclass(frozen=True)
+class Membership:
+    """A snapshot's segmentation and, where customers can be followed, who was in which cluster."""
+
+    segmentation: Segmentation
+    ids: pd.Series | None
+    clusters: np.ndarray
+
+    @classmethod
+    def of(cls, segmentation: Segmentation, assignments: pd.DataFrame) -> "Membership":
+        clusters = pd.Index(segmentation.ids).get_indexer(assignments["segment_id"])
+        ids = assignments["customer_id"] if segmentation.has_ids else None
+        return cls(segmentation, ids, clusters.astype(np.int16))
+
+    @classmethod
+    def load(cls, store: Store, segmentation: Segmentation) -> "Membership":
+        if not store.is_complete(segmentation.date):  # its tables may be of another version
+            return cls(segmentation, None, np.empty(0, np.int16))
+        table = store.read("assignments", segmentation.date, ["customer_id", "segment_id"])
+        return cls.of(segmentation, table.to_pandas())
+
+    def clusters_of(self, ids: pd.Series) -> np.ndarray:
+        """The cluster that each of `ids` was in; -1 for those who were not there."""
+        found = pc.index_in(pa.array(self.ids), pa.array(ids)).fill_null(len(ids)).to_numpy()
+        clusters = np.full(len(ids) + 1, -1, np.int16)
+        clusters[found] = self.clusters
+        return clusters[:-1]
+
+
+@dataclass(frozen=True)
+class Trace:
+    counts: np.ndarray  # (old clusters, new clusters), with segments too little known zeroed
+
+    @property
+    def overlaps(self) -> np.ndarray:
+        return jaccard(self.counts)
+
+    def matches(self, old: list[int], new: list[int]) -> dict[int, int]:
+        """The best one-to-one pairing of the given clusters, from new to old."""
+        overlaps = self.overlaps[np.ix_(old, new)]
+        overlaps[overlaps < SAME_SEGMENT] = 0
+        pairs = zip(*linear_sum_assignment(overlaps, maximize=True), strict=True)
+        return {new[column]: old[row] for row, column in pairs if overlaps[row, column]}
+
+
+def trace(old: Membership, customers: Customers, clusters: np.ndarray, k: int) -> Trace:
+    """By shared customers or, where few are shared, by where the old model puts the new rows."""
+    rows = sample_rows(len(customers), TRACED_ROWS, 0)
+    customers, clusters = customers.take(rows), clusters[rows]
+    shape = len(old.segmentation.segments), k
+    now = np.bincount(clusters, minlength=k)
+
+    if old.ids is not None and customers.has_ids:
+        origins = old.clusters_of(customers.ids)
+        shared = origins >= 0
+        counts = crosstab(origins[shared], clusters[shared], *shape)
+        enough = max(FEW_SHARED * min(len(customers), len(old.ids)), FEW_SHARED_ROWS)
+        if shared.sum() >= enough and _related(counts):
+            return _known_part(counts, np.bincount(old.clusters, minlength=shape[0]), now)
+
+    placed = place(old.segmentation.fit.assigner, customers)
+    # Rows unlike any old segment are a new one, unless everybody has moved, as in a price rise.
+    alike = ~placed.outlier | (placed.outlier.mean() > 0.5)
+    counts = crosstab(placed.cluster[alike], clusters[alike], *shape)
+    return _known_part(counts, np.array(old.segmentation.fit.members[:-1]), now)
+
+
+def _related(counts: np.ndarray) -> bool:
+    """Whether Cramér's V, less what chance gives, reaches `UNRELATED`."""
+    counts = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
+    if min(counts.shape) < 2:
+        return True
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    excess = ((counts - expected) ** 2 / expected).sum() - np.prod(np.subtract(counts.shape, 1))
+    return bool(excess / counts.sum() / (min(counts.shape) - 1) >= UNRELATED**2)
+
+
+def _known_part(counts: np.ndarray, before: np.ndarray, now: np.ndarray) -> Trace:
+    old_known = counts.sum(axis=1) >= KNOWN_ENOUGH * before * counts.sum() / before.sum()
+    new_known = counts.sum(axis=0) >= KNOWN_ENOUGH * now * counts.sum() / now.sum()
+    return Trace(counts * np.outer(old_known, new_known))

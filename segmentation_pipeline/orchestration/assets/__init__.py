@@ -1,0 +1,1 @@
+"""The assets, a module to a group. A body is a few lines that call a plain function."""

@@ -1,0 +1,104 @@
+"""The published model, and the only assets that compare one snapshot with another."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+import pandas as pd
+
+from segmentation_pipeline.features.encoder import Encoder
+from segmentation_pipeline.history.assigning import assignments_table
+from segmentation_pipeline.history.drift import drift_table
+from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.history.settling import settle
+from segmentation_pipeline.history.tables import columns_table
+from segmentation_pipeline.history.tracing import Membership
+from segmentation_pipeline.history.transitions import Transition
+from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.interpretation.names import name_segments
+from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_table, snapshot_asset
+from segmentation_pipeline.orchestration.project import snapshots
+from segmentation_pipeline.selection.selecting import Selection
+
+WHO_IS_WHERE = {"assignments": dg.AssetIn(metadata={"columns": ["customer_id", "segment_id"]})}
+
+
+@snapshot_asset("history")
+def segmentation(
+    clean_customers: Customers, encoder: Encoder, selected_models: Selection, work: WorkArea
+) -> dg.Output[Segmentation]:
+    """The model to publish, inherited or refitted, with a permanent id for each segment."""
+    settled = settle(
+        clean_customers, encoder, selected_models, work.store, work.settings, name_segments
+    )
+    settled.save(work.staged)
+    metadata = {"decision": settled.decision, "because": settled.decision_reason}
+    return dg.Output(settled, metadata=metadata)
+
+
+@snapshot_asset("history")
+def assignments(clean_customers: Customers, segmentation: Segmentation) -> dg.Output[pd.DataFrame]:
+    """Every customer's segment, with confidence, runner-up and an outlier flag."""
+    table = assignments_table(segmentation, clean_customers)
+    return dg.Output(table, metadata={"outliers": int(table["is_outlier"].sum())})
+
+
+@snapshot_asset("history")
+def columns(segmentation: Segmentation) -> pd.DataFrame:
+    """Each input column's role, whether the published model uses it, and why."""
+    return columns_table(segmentation)
+
+
+@snapshot_asset("history", ins=WHO_IS_WHERE)
+def migrations(
+    clean_customers: Customers,
+    segmentation: Segmentation,
+    assignments: pd.DataFrame,
+    work: WorkArea,
+) -> dg.Output[pd.DataFrame]:
+    """How many customers moved between segments since the snapshot before, and why."""
+    now = Membership.of(segmentation, assignments)
+    table = Transition.into(work.store, now, clean_customers).migrations()
+    by_cause = table.groupby("cause")["customers"].sum()
+    return dg.Output(table, metadata={cause: int(count) for cause, count in by_cause.items()})
+
+
+@snapshot_asset("history", ins=WHO_IS_WHERE)
+def lineage(
+    clean_customers: Customers,
+    segmentation: Segmentation,
+    assignments: pd.DataFrame,
+    work: WorkArea,
+) -> dg.Output[pd.DataFrame]:
+    """Which segments continued, split, merged, appeared or retired."""
+    now = Membership.of(segmentation, assignments)
+    table = Transition.into(work.store, now, clean_customers).lineage()
+    return dg.Output(table, metadata={"links": as_table(table)})
+
+
+@snapshot_asset(
+    "history",
+    dagster_type=dg.PythonObjectDagsterType(pd.DataFrame),
+    check_specs=[
+        dg.AssetCheckSpec(
+            "no_column_drifted",
+            asset="drift",
+            description="No column's distribution has shifted since the nearest snapshot.",
+            partitions_def=snapshots,
+        )
+    ],
+)
+def drift(
+    clean_customers: Customers, segmentation: Segmentation, work: WorkArea
+) -> Iterator[dg.Output | dg.AssetCheckResult]:
+    """Each column's population stability index against the snapshot that this one inherits from."""
+    parent = segmentation.inherits_from
+    table = drift_table(
+        Segmentation.load(work.store, parent).histograms if parent else (), clean_customers
+    )
+    yield dg.Output(table)
+    drifted = table[table["drifted"].astype(bool)]
+    yield dg.AssetCheckResult(
+        passed=drifted.empty,
+        severity=dg.AssetCheckSeverity.WARN,
+        metadata={} if drifted.empty else {"drifted": as_table(drifted)},
+    )

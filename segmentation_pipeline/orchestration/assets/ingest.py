@@ -1,0 +1,101 @@
+"""From the file to clean customers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+import dagster as dg
+import pandas as pd
+
+from segmentation_pipeline.history.continuity import (
+    HISTORY_CHECKS,
+    known_columns,
+    measure_continuity,
+)
+from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.ingest.reading import read_customers
+from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_table, snapshot_asset
+from segmentation_pipeline.orchestration.project import snapshots
+from segmentation_pipeline.orchestration.work import FileChoice
+from segmentation_pipeline.quality.checks import Finding, require_passed, validate
+from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
+from segmentation_pipeline.quality.file_checks import FILE_CHECKS, CheckedFile, measure_file
+from segmentation_pipeline.storage.store import locate
+
+CHECKS = (*FILE_CHECKS, *HISTORY_CHECKS)
+
+
+@snapshot_asset(
+    "ingest",
+    dagster_type=dg.PythonObjectDagsterType(CheckedFile),
+    check_specs=[
+        dg.AssetCheckSpec(
+            check.name,
+            asset="raw_customers",
+            description=check.description,
+            blocking=check.blocking,
+            partitions_def=snapshots,
+        )
+        for check in CHECKS
+    ],
+)
+def raw_customers(config: FileChoice, work: WorkArea) -> Iterator[dg.Output | dg.AssetCheckResult]:
+    """The file, typed and checked. One that fails a blocking check is not stored."""
+    source = work.begin(config)
+    known = known_columns(work.store, work.date, source.settings)
+    file = read_customers(locate(source.location), work.date, source.settings, known)
+    rows = triage(file.customers)
+    findings = validate(
+        [*measure_file(file, rows), *measure_continuity(file, work.store, source.settings)]
+    )
+    if any(finding.blocking and not finding.passed for finding in findings):
+        work.stage("quality", _quality_table(findings))
+        yield from _check_results(findings)
+        require_passed(findings)
+    checked = CheckedFile(file, rows, findings)
+    roles = pd.DataFrame(map(asdict, file.customers.columns))[["name", "role", "reason"]]
+    metadata = {"file": source.name, "dagster/row_count": checked.rows_in, "roles": as_table(roles)}
+    yield dg.Output(checked, metadata=metadata)
+    yield from _check_results(findings)
+
+
+def _check_results(findings: Sequence[Finding]) -> Iterator[dg.AssetCheckResult]:
+    for check in CHECKS:
+        own = [finding for finding in findings if finding.check == check.name]
+        failed = [finding for finding in own if not finding.passed]
+        blocks = any(finding.blocking for finding in failed)
+        observed = _quality_table(failed or own)[["column", "observed"]] if own else None
+        yield dg.AssetCheckResult(
+            check_name=check.name,
+            passed=not failed,
+            severity=dg.AssetCheckSeverity.ERROR if blocks else dg.AssetCheckSeverity.WARN,
+            metadata={"observed": "Does not apply." if observed is None else as_table(observed)},
+        )
+
+
+def _quality_table(findings: Sequence[Finding]) -> pd.DataFrame:
+    return pd.DataFrame(map(asdict, findings))
+
+
+@snapshot_asset("ingest")
+def clean_customers(raw_customers: CheckedFile) -> dg.Output[Customers]:
+    """One row per customer: repeated rows counted once, and rows without an id set aside."""
+    kept = clean(raw_customers.file.customers, raw_customers.triage)
+    return dg.Output(kept, metadata={"dagster/row_count": len(kept)})
+
+
+@snapshot_asset("ingest")
+def quality(raw_customers: CheckedFile) -> pd.DataFrame:
+    """The result of every check."""
+    return _quality_table(raw_customers.findings)
+
+
+@snapshot_asset("ingest")
+def rejected_rows(raw_customers: CheckedFile) -> pd.DataFrame:
+    """The rows that were set aside, and why."""
+    return rejected_rows_table(raw_customers.file, raw_customers.triage)
+
+
+@snapshot_asset("ingest")
+def customers(clean_customers: Customers) -> pd.DataFrame:
+    """The cleaned, typed columns that are used or profiled."""
+    return clean_customers.to_table()

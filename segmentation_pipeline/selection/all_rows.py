@@ -1,0 +1,58 @@
+"""The selected models applied to every customer, not just those that were searched on."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from segmentation_pipeline.clustering.algorithms import ALGORITHMS
+from segmentation_pipeline.clustering.model import NOISE, Model
+from segmentation_pipeline.clustering.prototypes import polish
+from segmentation_pipeline.features.encoder import Encoded, Encoder
+from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.selection.selecting import Selection
+
+
+def polish_models(selection: Selection, customers: Customers, encoder: Encoder) -> Selection:
+    if len(selection.rows) == len(customers):
+        return selection
+    parts = encoder.map_chunks(customers, lambda encoded: encoded.compact)
+
+    def polished(model: Model) -> Model:
+        view = partial(model.view, encoder=encoder)
+        return replace(model, prototypes=polish(model.prototypes, parts, view))
+
+    models = {
+        name: polished(model) if ALGORITHMS[name].polishes else model
+        for name, model in selection.models.items()
+    }
+    return replace(selection, models=models)
+
+
+def label_customers(
+    selection: Selection, customers: Customers, encoder: Encoder
+) -> dict[str, np.ndarray]:
+    """Each selected model's labels, with -1 for noise."""
+
+    def label(encoded: Encoded) -> np.ndarray:
+        found = [m.label(m.view(encoded.compact, encoder)) for m in selection.models.values()]
+        return np.array([np.where(noise, NOISE, clusters) for clusters, _, noise in found])
+
+    labels = np.hstack(encoder.map_chunks(customers, label))
+    return dict(zip(selection.models, labels, strict=True))
+
+
+def model_labels_table(
+    selection: Selection, customers: Customers, encoder: Encoder
+) -> pd.DataFrame:
+    labels = label_customers(selection, customers, encoder)
+    models = np.arange(len(labels), dtype=np.int8).repeat(len(customers))
+    return pd.DataFrame(
+        {
+            "customer_id": pd.concat([customers.ids] * len(labels), ignore_index=True),
+            "algorithm": pd.Categorical.from_codes(models, list(labels), validate=False),
+            "label": np.concatenate(list(labels.values())),
+        },
+        copy=False,
+    )
