@@ -44,7 +44,7 @@ def planted(seed: int) -> Case:
 
 
 def structureless(seed: int) -> Case:
-    """Independent columns, one correlated blob, or such a blob with some columns cut into levels."""
+    """Independent columns, one correlated blob, or a blob with some columns cut into levels."""
     random = np.random.default_rng([seed, 2])
     design, rows = random_design(random)
     kind = ("independent", "uniform", "blob", "cut blob")[seed % 4]

@@ -60,20 +60,22 @@ class KModesOptions(Section):
 
 
 class KPrototypesOptions(KModesOptions):
-    gamma: float | None = Field(None, ge=0)
+    gamma: float | None = Field(default=None, ge=0)
 
 
 class DbscanOptions(Section):
-    eps: float | None = Field(None, gt=0)
-    min_samples: int | None = Field(None, ge=1)
+    eps: float | None = Field(default=None, gt=0)
+    min_samples: int | None = Field(default=None, ge=1)
 
 
 class Sweep(Section):
-    algorithms: tuple[str, ...] | None = Field(None, min_length=1)  # None: every registered one
-    k_min: int = Field(2, ge=2, le=MAX_K)
-    k_max: int = Field(11, ge=2, le=MAX_K)
-    starts: int = Field(30, ge=1, le=100_000)
-    seed: int = Field(0, ge=0, lt=2**31)
+    algorithms: tuple[str, ...] | None = Field(
+        default=None, min_length=1
+    )  # None: every registered one
+    k_min: int = Field(default=2, ge=2, le=MAX_K)
+    k_max: int = Field(default=11, ge=2, le=MAX_K)
+    starts: int = Field(default=30, ge=1, le=100_000)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     kmodes: KModesOptions = KModesOptions()
     kprototypes: KPrototypesOptions = KPrototypesOptions()
     dbscan: DbscanOptions = DbscanOptions()
@@ -87,7 +89,7 @@ class Sweep(Section):
 
 class Select(Section):
     algorithm: str | None = None
-    k: int | None = Field(None, ge=2, le=MAX_K)
+    k: int | None = Field(default=None, ge=2, le=MAX_K)
 
 
 class History(Section):

@@ -77,8 +77,8 @@ class _Prototypes(ClusterMixin, BaseEstimator):
         self.n_features_in_ = len(columns)
         if isinstance(X, pd.DataFrame) and X.columns.is_unique:
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         if self.verbose:
             print(f"Best of {self.n_init} starts: cost {self.cost_:.6g}, {self.n_iter_} iterations")
         return self
@@ -162,7 +162,7 @@ class KPrototypes(_Prototypes):
             if not names:
                 raise ValueError("Pass categorical=[positions], or a DataFrame.")
             categorical = [at for at, dtype in enumerate(X.dtypes) if dtype.kind not in "iuf"]
-        listed = [categorical] if isinstance(categorical, Integral | str) else categorical
+        listed: Any = [categorical] if isinstance(categorical, Integral | str) else categorical
         self._fit(X, [names.index(c) if isinstance(c, str) else c for c in listed], self.gamma)
         self.gamma_ = self._weight
         return self

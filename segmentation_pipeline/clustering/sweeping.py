@@ -54,7 +54,7 @@ def algorithm_with_k(
 
     def refit(features: Features, candidate: Candidate, seed: int) -> Model:
         assert candidate.k is not None
-        quick = candidate.params | {"starts": REFIT_STARTS, "init": "k-means++"}
+        quick: Params = {**candidate.params, "starts": REFIT_STARTS, "init": "k-means++"}
         return fitter(features, quick, seed)(candidate.k)
 
     return Algorithm(name, space, description, sweep, refit, polishes)

@@ -69,11 +69,11 @@ def outstanding_schedule(cron: str) -> dg.ScheduleDefinition:
         plan, running = plan_folder(folder, project.store()), _running(context.instance)
         due = [r for r in plan.requests if str(r.date) not in running and _is_quiet(r.file)]
         if not due:
-            waiting = len(plan.requests)
-            return dg.SkipReason(
+            states = (
                 f"Nothing is outstanding in {folder}: {len(plan.up_to_date)} snapshots are up to "
-                f"date and {waiting} are running or still arriving. {' '.join(plan.refused)}".strip()
+                f"date and {len(plan.requests)} are running or still arriving."
             )
+            return dg.SkipReason(" ".join([states, *plan.refused]))
         register(context.instance, [str(request.date) for request in due])
         return [_run(request, str(request.date)) for request in due]
 

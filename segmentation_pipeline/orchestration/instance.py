@@ -45,7 +45,7 @@ def exclusive(store: Store) -> BaseFileLock:
 
 
 def close_dead_runs(instance: dg.DagsterInstance, store: Store) -> None:
-    """Mark killed runs as failed. Dagster would count them as running, and queue others for ever."""
+    """Mark killed runs as failed. Dagster would count them as running, and queue the rest."""
     started = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED], tags={OUT_TAG: str(store.root)})
     try:
         with exclusive(store).acquire(blocking=False):

@@ -1,6 +1,7 @@
 """A published snapshot, in a few lines for the terminal."""
 
 import datetime as dt
+from collections.abc import Callable
 
 import pandas as pd
 from rich import box
@@ -63,7 +64,8 @@ def _first_outcome(segments: pd.DataFrame, outcomes: pd.DataFrame) -> dict[str, 
     if outcomes.empty:
         return {}
     name = outcomes["outcome"].iloc[0]
-    rows, show = outcomes[outcomes["outcome"] == name], plain_number
+    rows = outcomes[outcomes["outcome"] == name]
+    show: Callable[[float], str] = plain_number
     if rows["level"].notna().any():
         weights = rows["segment_id"].map(segments.set_index("segment_id")["share"])
         level = headline_level((rows["value"] * weights).groupby(rows["level"]).sum().to_dict())

@@ -83,7 +83,7 @@ class BorderSurvey:
     def _by_column(
         self, line: np.ndarray, mean: np.ndarray, variances: np.ndarray
     ) -> tuple[float, float]:
-        """The widest step that one discrete column makes along `line`, and their summed variance."""
+        """Along `line`: the widest step of one discrete column, and all columns' variances."""
         numbers = line[: self._numbers]
         steps = [float(np.max(np.abs(numbers) * self._grains, initial=0))]
         spreads = list(numbers**2 * variances[: self._numbers])

@@ -74,7 +74,8 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 def save(path: UPath, value: Any, *, one_file: bool = False) -> None:
     """Store `value` as the JSON file `path`; with `one_file`, its arrays stay inside it."""
     context = None if one_file else _Parts(path)
-    write_bytes(path, _adapter(type(value)).dump_json(value, context=context))
+    kind: Any = type(value)
+    write_bytes(path, _adapter(kind).dump_json(value, context=context))
 
 
 def load(path: UPath, kind: type[Value]) -> Value:

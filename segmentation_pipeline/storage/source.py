@@ -50,7 +50,7 @@ def stamp_of(file: UPath) -> str:
 
 def digest_of(file: UPath) -> str:
     with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def source_of(store: Store, date: dt.date) -> Source | None:

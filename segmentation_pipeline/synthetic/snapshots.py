@@ -26,6 +26,7 @@ Event = Literal["appear", "split", "merge"]
 FIRST_DATE = dt.date(2026, 1, 31)
 TURNOVER, MOVING = 0.03, 0.02  # shares of customers a month
 NEW_SHARE = 0.1
+RETAIL = Design()
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Snapshot:
 
 
 def evolve(
-    rows: int, months: int, seed: int, events: Mapping[int, Event] = {}, design: Design = Design()
+    rows: int, months: int, seed: int, events: Mapping[int, Event] = {}, design: Design = RETAIL
 ) -> Iterator[Snapshot]:
     """`rows` customers at each month's end. `events` is by month, counted from 1."""
     random = np.random.default_rng(seed)

@@ -39,7 +39,7 @@ def extract(points: Points, ordering: Ordering, params: Params) -> Model:
         ordering=ordering.order,
         **params,
     )
-    # A cluster reaches as far as the step to its loosest member. Its first was entered from outside.
+    # A cluster reaches as far as the step to its loosest member. The first came from outside.
     steps = [
         ordering.reach[ordering.order][clusters[ordering.order] == c][1:]
         for c in range(clusters.max() + 1)

@@ -24,8 +24,9 @@ def snapshot_asset(group: str, **options: Any) -> Callable[[Callable[..., Any]],
         if table:
             columns = [dg.TableColumn(f.name, str(f.type), f.meaning) for f in table.fields]
             metadata["dagster/column_schema"] = dg.TableSchema(columns)
-        shared = {"partitions_def": snapshots, "pool": POOL, "metadata": metadata}
-        return dg.asset(group_name=group, **shared, **options)(body)
+        return dg.asset(
+            group_name=group, partitions_def=snapshots, pool=POOL, metadata=metadata, **options
+        )(body)
 
     return declare
 

@@ -21,8 +21,7 @@ SPACES = {
 def encoder(clean_customers: Customers, work: WorkArea) -> dg.Output[Encoder]:
     """How each column is imputed, tamed, scaled, weighted or pruned."""
     fitted = fit_encoder(clean_customers, work.settings)
-    metadata = {"columns used": len(fitted.used), "notes": dg.MetadataValue.json(fitted.notes)}
-    return dg.Output(fitted, metadata=metadata)
+    return dg.Output(fitted, metadata={"columns used": len(fitted.used), "notes": fitted.notes})
 
 
 def _features_asset(space: Space) -> dg.AssetsDefinition:

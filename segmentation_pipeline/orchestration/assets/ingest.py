@@ -53,8 +53,14 @@ def raw_customers(config: FileChoice, work: WorkArea) -> Iterator[dg.Output | dg
         require_passed(findings)
     checked = CheckedFile(file, rows, findings)
     roles = pd.DataFrame(map(asdict, file.customers.columns))[["name", "role", "reason"]]
-    metadata = {"file": source.name, "dagster/row_count": checked.rows_in, "roles": as_table(roles)}
-    yield dg.Output(checked, metadata=metadata)
+    yield dg.Output(
+        checked,
+        metadata={
+            "file": source.name,
+            "dagster/row_count": checked.rows_in,
+            "roles": as_table(roles),
+        },
+    )
     yield from _check_results(findings)
 
 
