@@ -5,7 +5,6 @@ python -m benchmarks.choosing --tuning  # the seeds that thresholds were tuned o
 """
 
 import argparse
-import datetime as dt
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -14,16 +13,11 @@ import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, silhouette_score
 
+from benchmarks.in_memory import Segmented, segment
 from benchmarks.tables import Case, labelled, planted, structureless
 from segmentation_pipeline import KPrototypes
-from segmentation_pipeline.clustering.algorithms import ALGORITHMS, run_sweep
 from segmentation_pipeline.clustering.curves import knee
-from segmentation_pipeline.features.fitting import fit_encoder
-from segmentation_pipeline.ingest.reading import customers_from_frame
 from segmentation_pipeline.parallel import one_native_thread
-from segmentation_pipeline.selection.all_rows import polish_models
-from segmentation_pipeline.selection.selecting import select_models
-from segmentation_pipeline.settings import Settings
 
 KS = range(2, 12)
 RECOVERABLE = 0.95
@@ -31,19 +25,10 @@ METHODS = ("ours", "kmeans_silhouette", "kprototypes_elbow")
 PLANTED, STRUCTURELESS = 150, 60
 
 
-def ours(case: Case) -> tuple[np.ndarray, str, float]:
-    """Our labels, our verdict, and the best ARI of any of our candidates with the true k."""
-    settings = Settings()
-    customers = customers_from_frame(case.table, dt.date(2026, 1, 31), settings).customers
-    encoder = fit_encoder(customers, settings)
-    spaces = {s: encoder.features(customers, s, 0) for s in ("euclidean", "cosine", "mixed")}
-    sweeps = [run_sweep(name, spaces[each.space], settings) for name, each in ALGORITHMS.items()]
-    selection = polish_models(select_models(sweeps, spaces, encoder, settings), customers, encoder)
-    model = selection.models[selection.champion.algorithm]
-    labels = model.label(model.view(encoder.encode(customers).compact, encoder))[0]
-    given = selection.labels[(selection.candidates.k == len(set(case.truth))).fillna(False)]
-    ceiling = max((adjusted_rand_score(case.truth[selection.rows], g) for g in given), default=0)
-    return labels, selection.champion.verdict.structure, ceiling
+def best_at_true_k(found: Segmented, truth: np.ndarray) -> float:
+    selection = found.selection
+    given = selection.labels[(selection.candidates.k == len(set(truth))).fillna(False)]
+    return max((adjusted_rand_score(truth[selection.rows], labels) for labels in given), default=0)
 
 
 def baselines(table: pd.DataFrame) -> dict[str, tuple[np.ndarray, dict[int, np.ndarray]]]:
@@ -71,8 +56,9 @@ def _silhouette(matrix: np.ndarray, labels: np.ndarray) -> float:
 
 
 def measure(case: Case) -> dict[str, object]:
+    ours = segment(case.table)
+    labels, ceiling = ours.labels, best_at_true_k(ours, case.truth)
     with one_native_thread():
-        labels, _, ceiling = ours(case)
         others = baselines(case.table)
     k = len(set(case.truth))
     given = [adjusted_rand_score(case.truth, by_k[k]) for _, by_k in others.values()]
@@ -91,8 +77,7 @@ def measure_planted(seed: int) -> dict[str, object]:
 
 
 def verdict_without_structure(seed: int) -> str:
-    with one_native_thread():
-        return ours(structureless(seed))[1]
+    return segment(structureless(seed).table).structure
 
 
 def main() -> None:

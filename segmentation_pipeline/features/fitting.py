@@ -41,9 +41,9 @@ def fit_encoder(customers: Customers, settings: Settings) -> Encoder:
         categories = _prune_categories(categories, sample, notes)
     if options.prune and options.scale == "auto":
         points = _draft(numbers, categories).encode(sample).compact
-        weights = iter(relevance(points.numbers, points.codes, seed).round(3).tolist())
-        numbers = [replace(number, weight=max(next(weights), 1e-3)) for number in numbers]
-        categories = [replace(each, weight=max(next(weights), 1e-3)) for each in categories]
+        weights = iter(relevance(points.numbers, points.codes, seed).tolist())
+        numbers = [replace(number, weight=next(weights)) for number in numbers]
+        categories = [replace(each, weight=next(weights)) for each in categories]
     _describe(numbers, categories, notes)
 
     draft = _draft(numbers, categories)
@@ -81,8 +81,8 @@ def _prune_numbers(
 ) -> list[NumberCoding]:
     if not numbers:
         return numbers
-    scaled = _draft(numbers, []).encode(sample).compact.numbers.astype(float)
-    followers = collinear_numbers([number.name for number in numbers], scaled)
+    names = [number.name for number in numbers]
+    followers = collinear_numbers(names, sample.values[names].to_numpy().T)
     for name, leader in followers.items():
         notes[name].append(f'left out: collinear with "{leader}"')
     return [number for number in numbers if number.name not in followers]
@@ -118,5 +118,5 @@ def _describe(numbers: list[NumberCoding], categories: list[CategoryCoding], not
     for coding in codings:
         if coding.weight < 1:
             notes[coding.name].append(
-                f"weighted {coding.weight:.2g}, as it has little to do with any other column"
+                f"weighted {coding.weight:.2g}, as it goes only weakly with the other columns"
             )

@@ -8,13 +8,14 @@ import numpy as np
 from segmentation_pipeline.features.associations import Associations
 from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding
 
-# Well-separated segments alone can correlate two columns at 0.95, and both then carry evidence.
 COLLINEAR = 0.98
+NEARBY = 0.05  # share of the rows, in one column's order, over which the other must follow it too
 SAME_FACT_ROWS = 20  # fewer customers can share two levels by coincidence
 
 
-def collinear_numbers(names: list[str], scaled: np.ndarray) -> dict[str, str]:
-    """For each number that follows an earlier one, that one. `scaled` is (columns, rows)."""
+def collinear_numbers(names: list[str], numbers: np.ndarray) -> dict[str, str]:
+    """For each number that follows an earlier one, that one. `numbers` is (columns, rows)."""
+    scaled = numbers / np.maximum(np.nanmax(np.abs(numbers), axis=1, keepdims=True), 1e-300)
     known = (~np.isnan(scaled)).astype(float)
     values = np.nan_to_num(scaled - np.nanmean(scaled, axis=1, keepdims=True))
     # Each pair is compared on the rows where both have a value.
@@ -22,7 +23,21 @@ def collinear_numbers(names: list[str], scaled: np.ndarray) -> dict[str, str]:
     with np.errstate(invalid="ignore", divide="ignore"):
         spread = values**2 @ known.T - sums**2 / rows
         correlation = (values @ values.T - sums * sums.T / rows) / np.sqrt(spread * spread.T)
-    return _followers(names, (np.abs(correlation) >= COLLINEAR) & _covers(rows))
+    same = (np.abs(correlation) >= COLLINEAR) & _covers(rows)
+    for later, earlier in np.argwhere(np.tril(same, -1)):
+        same[later, earlier] = _follows_closely(scaled[earlier], scaled[later])
+    return _followers(names, same)
+
+
+def _follows_closely(first: np.ndarray, second: np.ndarray) -> bool:
+    """Segments that lie far apart correlate two columns as well, but not within a segment."""
+    both = np.flatnonzero(~np.isnan(first + second))
+    order = both[np.argsort(first[both], kind="stable")]
+    first, second = ((values[order] - values[order].mean()) for values in (first, second))
+    residual = second * first.std() / second.std() - first * np.sign(first @ second)
+    lag = max(int(NEARBY * len(order)), 1)
+    step, scatter = (np.median(np.abs(each[lag:] - each[:-lag])) for each in (first, residual))
+    return bool(scatter <= 0.8 * step + 1e-4 * first.std())
 
 
 def recoded_columns(names: list[str], links: Associations) -> dict[str, str]:

@@ -13,7 +13,8 @@ from segmentation_pipeline.features.valleys import find_valley, grain
 NOISE_WEIGHT = 0.05  # small, yet it still breaks ties between otherwise equal customers
 NOISE_BUDGET = 0.1  # all noise columns together weigh at most this share of the others
 DOUBTFUL, CERTAIN = 0.05, 0.002  # p-values, corrected for the number of partners tried
-TRIVIAL, CLEAR = 0.06, 0.15  # strengths; in a large table even a trivial link is certain
+# Strengths. In a large table even a trivial link is certain, so weight also grows with strength.
+TRIVIAL, CLEAR, STRONG = 0.06, 0.15, 0.4
 GROUPS_HEIGHT, GROUPS_CERTAINTY = 0.6, 4.0  # a valley that one hump's noise does not produce
 
 
@@ -25,7 +26,7 @@ def relevance(numbers: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray:
     p_value = np.maximum(links.p_value * max(columns - 1, 1), 1e-300)
     np.fill_diagonal(p_value, 1)
     sure = np.interp(-np.log(p_value), -np.log([DOUBTFUL, CERTAIN]), [0, 1])
-    evidence = (sure * np.interp(links.strength, [TRIVIAL, CLEAR], [0, 1])).max(axis=1)
+    evidence = (sure * np.interp(links.strength, [TRIVIAL, STRONG], [0, 1])).max(axis=1)
     if not ((p_value * columns < CERTAIN) & (links.strength >= CLEAR)).any():
         evidence[:] = 0  # the best of many chance links must not become the segmentation
     for column, values in enumerate(numbers):
@@ -33,8 +34,9 @@ def relevance(numbers: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray:
             evidence[column] = 1
     if not evidence.any():
         return np.ones(columns)
+    evidence /= evidence.max()
     floor = min(NOISE_WEIGHT, NOISE_BUDGET * evidence.sum() / max((evidence == 0).sum(), 1))
-    return np.maximum(evidence, floor)
+    return np.maximum(evidence.round(2), floor)
 
 
 def _quantile_bins(values: np.ndarray, bins: int) -> np.ndarray:

@@ -21,7 +21,9 @@ FLATTER_THAN_A_BELL = 3.0
 APART, APART_MARGIN = 3.75, 4.0  # the margin is divided by the root of the members
 SHALLOW, DEEP, SURE_VALLEY = 0.6, 0.45, 4.0  # valley heights, and standard errors
 AGREEMENT, SURE_AGREEMENT = 1.15, 4.0
-ONE_STEP = 0.6  # if one discrete column covers this much of the distance, the border is just that
+# A gap is only a discrete column's own if one step of it covers this much of the distance: the
+# first figure where other columns agree with it, the second where none does.
+ONE_STEP, ONE_STEP_ALONE = 0.6, 0.2
 
 
 class Evidence(IntEnum):
@@ -119,7 +121,8 @@ def _measure(
 
     apart = separation >= APART + APART_MARGIN / np.sqrt(members) and valley.height <= SHALLOW
     thins_out = valley.height <= DEEP and valley.certainty >= SURE_VALLEY
-    if (apart or thins_out) and step < ONE_STEP * distance:
+    thins_out &= separation >= FLATTER_THAN_A_BELL
+    if (apart or thins_out) and step < (ONE_STEP if agreed else ONE_STEP_ALONE) * distance:
         evidence = Evidence.GAP
     elif agreed:
         evidence = Evidence.FLAT if separation >= FLATTER_THAN_A_BELL else Evidence.AGREEMENT

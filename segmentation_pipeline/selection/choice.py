@@ -12,12 +12,16 @@ from segmentation_pipeline.selection.scores import Scored
 
 HIGH, STABLE, UNTRUSTWORTHY = 0.85, 0.75, 0.6  # Hennig's thresholds for the Jaccard
 NULL_MARGIN = 0.02  # silhouettes of two shuffles differ by less than this
-MANY_STARTS_BONUS = 0.005  # a single start that scores a hair higher was lucky, and will not repeat
+AGREED_NULL_MARGIN = 0.005  # where every border has already beaten independent columns
+# Silhouettes this close are a tie. It goes to many starts, since a single one that scores a hair
+# higher was lucky, and to the Euclidean space, in which outliers stand out best.
+TIE = 0.005
+NOISE_PENALTY = 0.3  # between two models with the same segments, the one with fewer outliers
 CLEARLY_APART = 4.5  # standard deviations
 
 # The share of the best silhouette that a finer candidate has to keep. The silhouette falls with
 # k even where segments are real, so the better the evidence, the less is asked.
-KEEP_WHEN_FLAT, KEEP_WHEN_FLAT_INSIDE_CLEAR = 0.55, 0.85
+KEEP_WHEN_FLAT, KEEP_WHEN_FLAT_INSIDE_CLEAR = 0.65, 0.85
 KEEP_WHEN_AGREED, KEEP_WHEN_AGREED_INSIDE_CLEAR = 0.9, 1.0
 NESTED = 0.98
 
@@ -35,8 +39,14 @@ class Trial:
     stability: np.ndarray  # by cluster
     null_silhouette: float
 
+    @property
+    def highly_stable(self) -> bool:
+        return bool(self.stability.mean() >= HIGH and self.stability.min() >= STABLE)
+
     def beats_null(self, scored: Scored) -> bool:
-        return scored.silhouette >= self.null_silhouette + NULL_MARGIN
+        agreed = scored.evidence in (Evidence.AGREEMENT, Evidence.FLAT)
+        margin = AGREED_NULL_MARGIN if agreed else NULL_MARGIN
+        return scored.silhouette >= self.null_silhouette + margin
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,9 @@ def choose(pool: Sequence[Scored], trial: Callable[[Scored], Trial] | None) -> C
         winner = _finest(passed, trial, reasons)
     else:
         assert trial is not None
-        winner = max(contenders, key=lambda s: trial(s).stability.mean() + s.silhouette)
+        winner = max(
+            contenders, key=lambda s: (not s.has_giant, trial(s).stability.mean() + s.silhouette)
+        )
         reasons[winner] = (
             "No candidate is both stable and better than shuffled data. "
             "This one has the best stability and silhouette together."
@@ -70,18 +82,21 @@ def choose(pool: Sequence[Scored], trial: Callable[[Scored], Trial] | None) -> C
 
 
 def _rank(scored: Scored) -> tuple[bool, Evidence, float]:
-    bonus = MANY_STARTS_BONUS * ALGORITHMS[scored.candidate.algorithm].polishes
-    return scored.curved, scored.evidence, round(scored.silhouette + bonus, 3)
+    algorithm = ALGORITHMS[scored.candidate.algorithm]
+    bonus = TIE * algorithm.polishes * (2 if algorithm.space == "euclidean" else 1)
+    penalty = NOISE_PENALTY * scored.candidate.noise.mean()
+    return scored.curved, scored.evidence, round(scored.silhouette + bonus - penalty, 3)
 
 
 def _contenders(
     eligible: list[Scored], trial: Callable[[Scored], Trial] | None, reasons: dict[Scored, str]
 ) -> list[Scored]:
-    """The best candidate at each k and, where that fails its refits, the best with many starts."""
+    """The best candidate at each k and, where that fails its refits, the next that may pass."""
     contenders = []
     for k in sorted({scored.k for scored in eligible}):
         best, *rest = sorted((s for s in eligible if s.k == k), key=_rank, reverse=True)
-        second = [s for s in rest if ALGORITHMS[s.candidate.algorithm].polishes][:1]
+        others = [s for s in rest if s.candidate.algorithm != best.candidate.algorithm]
+        second = [s for s in others if s.curved or ALGORITHMS[s.candidate.algorithm].polishes][:1]
         for scored in [best, *second]:
             contenders.append(scored)
             if not (fault := trial and _refit_gate(scored, trial(scored))):
@@ -98,12 +113,14 @@ def _edge(winner: Scored, loser: Scored) -> str:
         return f"that one has {_FOUND[winner.evidence]}"
     figures = f"common silhouette {loser.silhouette:.3f} against {winner.silhouette:.3f}"
     tie = loser.silhouette > winner.silhouette - 0.001
-    return f"{figures}, a tie that goes to the steadier method" if tie else figures
+    return f"{figures}, a near tie that goes to more starts or less noise" if tie else figures
 
 
 def _refit_gate(scored: Scored, trial: Trial) -> str | None:
     if (mean := trial.stability.mean()) < STABLE:
         return f"it is unstable under resampling (Jaccard {mean:.2f})"
+    if scored.has_giant and not scored.curved and not trial.beats_null(scored):
+        return f"it has a giant of {scored.shares.max():.0%} of customers"
     if scored.evidence == Evidence.GAP:
         return None  # a gap is there whether or not each refit finds it, and survives a shuffle
     if (lowest := trial.stability.min()) < UNTRUSTWORTHY:
@@ -156,7 +173,7 @@ def _shortfall(
         return None
     if scored.evidence == Evidence.NONE:
         return "one of its borders has no gap and rests on chance or on a single column"
-    if scored.evidence == Evidence.FLAT and (not trial or trial(scored).stability.min() >= HIGH):
+    if scored.evidence == Evidence.FLAT and (not trial or trial(scored).highly_stable):
         keep = KEEP_WHEN_FLAT_INSIDE_CLEAR if clear else KEEP_WHEN_FLAT
     else:
         keep = KEEP_WHEN_AGREED_INSIDE_CLEAR if clear else KEEP_WHEN_AGREED

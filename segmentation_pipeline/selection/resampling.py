@@ -10,8 +10,8 @@ from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.points import Features, Points
 from segmentation_pipeline.parallel import thread_map
 
-RESAMPLES = 10
-RESAMPLE_ROWS = 2_000  # a 1% segment still has 20 members
+RESAMPLES = 12
+RESAMPLE_ROWS = 3_000  # a 1% segment still has 30 members
 DENSITY_SHARE = 0.8  # density models get a subsample, since a bootstrap's twins look dense
 
 
