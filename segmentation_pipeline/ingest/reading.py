@@ -1,57 +1,64 @@
-"""A customer file or frame as a typed table."""
+"""A customer file or frame as a typed table in which each column has a role."""
 
 import datetime as dt
+import gzip
+import zipfile
+import zlib
 from collections.abc import Sequence
+from typing import IO
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
 from upath import UPath
 
-from segmentation_pipeline.ingest.customers import Column, CustomerFile, Customers
-from segmentation_pipeline.ingest.snapshots import format_of
-from segmentation_pipeline.settings import Settings
+from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.ingest.columnar import read_frame, read_parquet_file
+from segmentation_pipeline.ingest.customers import Column, CustomerFile
+from segmentation_pipeline.ingest.delimited import read_delimited
+from segmentation_pipeline.ingest.raw_table import RawTable
+from segmentation_pipeline.ingest.snapshots import SUFFIXES, format_of
+from segmentation_pipeline.ingest.typed_table import type_table
+from segmentation_pipeline.ingest.workbook import read_workbook
+from segmentation_pipeline.settings import Input, Settings
 
 
 def read_customers(
     path: UPath, date: dt.date, settings: Settings, known: Sequence[Column] = ()
 ) -> CustomerFile:
-    with path.open("rb") as stream:
-        if format_of(path.name) == "parquet":
-            frame = pd.read_parquet(stream)
-        else:
-            frame = pd.read_csv(stream, sep=None, engine="python", dtype=str)
-    file = customers_from_frame(frame, date, settings, known)
-    return CustomerFile(path.name, file.customers, file.rows, file.malformed)
+    """Read a CSV, Parquet or Excel file. Columns that are `known` keep their roles."""
+    try:
+        with path.open("rb") as stream:
+            table = _read_table(path.name, stream, settings.input)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError):
+        raise InputError(
+            f"{path.name} cannot be unpacked: it is damaged, cut short or not compressed. "
+            "Export or copy it again."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"cannot read {path}: {error.strerror or error}. Check the path and its permissions."
+        ) from None
+    file = type_table(table, date, settings, known)
+    pa.default_memory_pool().release_unused()  # the text's memory, which later stages need
+    return file
 
 
 def customers_from_frame(
     frame: pd.DataFrame, date: dt.date, settings: Settings, known: Sequence[Column] = ()
 ) -> CustomerFile:
-    frame, listed = frame.reset_index(drop=True), settings.columns
-    ids = pd.Series(np.arange(1, len(frame) + 1)).astype("str")
-    columns: list[Column] = []
-    values = {}
-    for name, cells in frame.items():
-        numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-        numeric = numbers.notna().mean() > 0.9 and (numbers.nunique() > 2 or name in listed.numeric)
-        numeric = numeric and name not in listed.categorical
-        if name == listed.id or (not listed.id and not columns and name.lower().endswith("id")):
-            ids = cells.astype("str")
-            columns.append(Column(name, "id", None, "named like an id"))
-        elif name in listed.ignore or cells.nunique() < 2:
-            columns.append(Column(name, "ignored", None, "constant or listed"))
-        else:
-            values[name] = numbers if numeric else cells.astype("str").astype("category")
-            held = name in listed.outcomes or name.lower() in ("churn", "y", "response")
-            columns.append(
-                Column(
-                    name,
-                    "outcome" if held else "numeric" if numeric else "categorical",
-                    "number" if numeric else "category",
-                    "inferred from its values",
-                    int(values[name].isna().sum()),
-                )
-            )
-    customers = Customers(date, ids, pd.DataFrame(values, index=ids.index), tuple(columns))
-    malformed = pd.DataFrame(columns=["row", "customer_id", "reason"])
-    return CustomerFile("the table", customers, np.arange(len(frame)) + 2, malformed)
+    """The same for a frame, whose rows are counted from 1. A named index is a column."""
+    return type_table(read_frame(frame), date, settings, known)
+
+
+def _read_table(name: str, stream: IO[bytes], options: Input) -> RawTable:
+    match format_of(name):
+        case "text":
+            return read_delimited(name, stream, options.encoding)
+        case "parquet":
+            return read_parquet_file(name, stream)
+        case "workbook":
+            return read_workbook(name, stream, options.sheet)
+    endings = ", ".join(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
+    raise InputError(f"{name} is not of a type that can be read. Save it as one of: {endings}.")

@@ -1,0 +1,92 @@
+"""Parquet files and pandas frames, whose columns come with types."""
+
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.ingest import limits
+from segmentation_pipeline.ingest.cells import Cells, from_objects, simplify
+from segmentation_pipeline.ingest.raw_table import RawTable, raw_table
+
+FRAME_NAME = "the table"
+REPETITIVE_BYTES = 4  # text stored in fewer bytes a row is a dictionary, and is kept as one
+
+
+def read_parquet_file(name: str, stream: IO[bytes]) -> RawTable:
+    try:
+        table = _read_within_limits(name, stream)
+        columns = [simplify(cells) for cells in table.columns]
+        for cells in columns:
+            cells.validate(full=True)  # Parquet readers do not check that text is UTF-8
+        names = table.column_names
+        # pandas stores an evenly spaced index, such as ids 1 to n, as three numbers.
+        for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+            if isinstance(index, dict) and index["name"] not in (None, *names):
+                steps = range(index["start"], index["stop"], index["step"])
+                if len(steps) == table.num_rows:
+                    names.insert(0, str(index["name"]))
+                    columns.insert(0, pa.chunked_array([np.array(steps, dtype=np.int64)]))
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError, ValueError):
+        raise InputError(
+            f"{name} cannot be read as Parquet: it is damaged, cut short or of another type. "
+            "Export or copy it again."
+        ) from None
+    return raw_table(name, names, columns, np.arange(table.num_rows) + 1)
+
+
+def read_frame(frame: pd.DataFrame) -> RawTable:
+    limits.check_shape(FRAME_NAME, *frame.shape)
+    named = [(str(name), frame.iloc[:, at]) for at, name in enumerate(frame.columns)]
+    for level, name in reversed(list(enumerate(frame.index.names))):
+        index = frame.index.get_level_values(level)
+        is_position = name is None and pd.api.types.is_numeric_dtype(index)
+        if not is_position and name not in frame.columns and len(index):
+            named.insert(0, ("index" if name is None else str(name), pd.Series(index)))
+    columns = [_cells(series) for _, series in named]
+    return raw_table(FRAME_NAME, [name for name, _ in named], columns, np.arange(len(frame)) + 1)
+
+
+def _read_within_limits(name: str, stream: IO[bytes]) -> pa.Table:
+    metadata = pq.read_metadata(stream)
+    limits.check_shape(name, metadata.num_rows, metadata.num_columns)
+    sizes, values = np.zeros(metadata.num_columns), 0
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for at in range(metadata.num_columns):
+            sizes[at] += group.column(at).total_uncompressed_size
+            values += group.column(at).num_values
+    limits.check_shape(name, values // max(metadata.num_columns, 1), metadata.num_columns)
+    limits.check_size(name, int(sizes.sum()))
+    leaves = [metadata.schema.column(at) for at in range(metadata.num_columns)]
+    texts = {
+        leaf.path: size
+        for leaf, size in zip(leaves, sizes, strict=True)
+        if leaf.physical_type == "BYTE_ARRAY"
+    }
+    # Only text can be large in a few rows; numbers are bounded by the count of cells.
+    limits.check_expansion(name, stream.seek(0, 2), int(sum(texts.values())))
+    repetitive = [
+        path for path, size in texts.items() if size < REPETITIVE_BYTES * metadata.num_rows
+    ]
+    whole = metadata.num_rows * limits.MAX_CELL_BYTES <= limits.MAX_BYTES
+    file = pq.ParquetFile(
+        stream, metadata=metadata, read_dictionary=list(texts) if whole else repetitive
+    )
+    return file.read()
+
+
+def _cells(series: pd.Series) -> Cells:
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
+    try:
+        array = pa.array(series, from_pandas=True)
+        if not isinstance(array.type, pa.ExtensionType):
+            return simplify(array if isinstance(array, Cells) else pa.chunked_array([array]))
+    except (pa.ArrowException, OverflowError, TypeError):
+        pass  # cells of several types, which Arrow has no column for
+    return from_objects(series.astype(object).where(series.notna(), None).tolist())

@@ -1,0 +1,190 @@
+"""Text files whose fields are separated by commas, semicolons, tabs or pipes."""
+
+import csv
+import gzip
+import io
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.ingest import limits
+from segmentation_pipeline.ingest.header import HEAD_ROWS, Row, find_header
+from segmentation_pipeline.ingest.raw_table import BadRow, RawTable, raw_table, without_furniture
+
+DELIMITERS = "\t;|,"  # the comma comes last because it also occurs inside numbers
+SPLIT_SHARE = 0.3  # a delimiter splits at least this share of the rows, titles notwithstanding
+STEADY_SHARE = 0.8  # and the true one splits nearly all of them into equally many fields
+MAX_BAD_ROWS = 100_000  # with more, the file is not a table with a few slips
+_PIECE = 1 << 20  # characters decoded at a time; under the limit on a line
+
+
+def read_delimited(name: str, stream: IO[bytes], encoding: str | None) -> RawTable:
+    text, lines = _decode(name, stream, encoding)
+    csv.field_size_limit(2 * limits.MAX_ROW_BYTES)
+    opening = text[: 2 * limits.MAX_ROW_BYTES].decode(errors="ignore")  # the cut may split a letter
+    if "\0" in opening[:100]:
+        raise InputError(f"{name} is not text. Export it as CSV, or state its --encoding.")
+    delimiter = _delimiter(opening)
+    head, ends = _head(opening, delimiter)
+    limits.check_shape(name, 0, max(map(len, head), default=0))
+    at = find_header(name, head)
+    header = _fit_to_rows(head[at], head[at + 1 :])
+    limits.check_shape(name, lines - at - 1, len(header))
+
+    body = pa.py_buffer(text)[len(opening[: ends[at]].encode()) :]
+    try:
+        table, skipped = _parse(name, body, delimiter, len(header), at + 1)
+    except pa.ArrowInvalid:  # its message quotes the row, so it is not passed on
+        _check_quotes(name, text, delimiter)
+        raise InputError(
+            f"{name} has a row over the limit of {limits.MAX_ROW_BYTES:,} bytes. "
+            "Look for a quote that is not closed, or export the file again."
+        ) from None
+    records = table.num_rows + len(skipped)
+    if at + 1 + records != lines:
+        _check_quotes(name, text, delimiter)
+    del text, body
+
+    rows = np.delete(np.arange(records) + at + 2, [bad.row - at - 2 for bad in skipped])
+    bad_rows = [bad for bad in skipped if "".join(bad.fields).strip(" \t\x1a")]
+    raw = raw_table(name, header, table.columns, rows)
+    return without_furniture(replace(raw, bad_rows=bad_rows, comma_separated=delimiter == ","))
+
+
+def _decode(name: str, stream: IO[bytes], encoding: str | None) -> tuple[bytearray, int]:
+    """The file as UTF-8 in which every line ends with a line feed, and how many lines it has."""
+    source: Any = gzip.GzipFile(fileobj=stream) if name.lower().endswith(".gz") else stream
+    signature = source.read(4)
+    source.seek(0)
+    text, lines, open_line = bytearray(), 0, 0
+    try:
+        reader = io.TextIOWrapper(source, encoding or json.detect_encoding(signature))
+        while piece := reader.read(_PIECE).encode():
+            limits.check_line(name, lines + 1, open_line + max(piece.find(b"\n"), 0))
+            open_line = (0 if b"\n" in piece else open_line) + len(piece) - 1 - piece.rfind(b"\n")
+            limits.check_line(name, lines + 1, open_line)
+            text += piece
+            lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+            limits.check_shape(name, lines - HEAD_ROWS, 1)
+            limits.check_size(name, len(text))
+            limits.check_expansion(name, stream.tell(), len(text))
+    except LookupError:
+        raise InputError(
+            f'"{encoding}" is not an encoding. Give --encoding a name such as utf-8 or cp1252.'
+        ) from None
+    except UnicodeError:
+        raise InputError(
+            f"{name} is not {encoding or 'UTF-8 or UTF-16'} text. State its encoding, such as "
+            "--encoding cp1252 for Western European Windows, or save it as CSV UTF-8."
+        ) from None
+    if open_line:
+        text += b"\n"
+    return text, lines + bool(open_line)
+
+
+def _head(opening: str, delimiter: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the position in `opening` at which each ends."""
+    lines = [line + "\n" for line in opening.split("\n", 10 * HEAD_ROWS)[:-1]]
+    line_ends = np.cumsum([len(line) for line in lines])
+    unmarked = (line.removeprefix("\ufeff") for line in lines)
+    reader = csv.reader(unmarked, delimiter=delimiter, skipinitialspace=True)
+    rows, ends = [], []
+    for row in islice(reader, HEAD_ROWS):
+        rows.append(row)
+        ends.append(int(line_ends[reader.line_num - 1]))
+    return rows, ends
+
+
+def _delimiter(opening: str) -> str:
+    """The one that splits the rows steadily and leaves none of its rivals in the header."""
+    splits = {}
+    for delimiter in DELIMITERS:
+        rows = [row for row in _head(opening, delimiter)[0] if "".join(row).strip()]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if widths and widths.total() >= min(SPLIT_SHARE * len(rows), HEAD_ROWS / 10):
+            width, count = widths.most_common(1)[0]
+            first = next(row for row in rows if len(row) == width)
+            splits[delimiter] = ("".join(first), count >= STEADY_SHARE * widths.total(), width)
+
+    def merit(delimiter: str) -> tuple[bool, bool, int]:
+        header, steady, width = splits[delimiter]
+        return not any(rival in header for rival in splits if rival != delimiter), steady, width
+
+    return max(splits, key=merit, default=",")
+
+
+def _fit_to_rows(header: Row, below: Sequence[Row]) -> list[str]:
+    """The header as wide as the rows, where only closing delimiters make the difference."""
+    below = [row for row in below if "".join(row).strip()]
+    width = Counter(map(len, below)).most_common(1)[0][0] if below else len(header)
+    beyond = [*header[width:], *(row[-1] for row in below if len(header) < len(row) == width)]
+    if "".join(beyond).strip():
+        return list(header)
+    return [*header, *[""] * width][:width]
+
+
+def _parse(
+    name: str, body: pa.Buffer, delimiter: str, width: int, rows_above: int
+) -> tuple[pa.Table, list[BadRow]]:
+    """Every field as text, and the rows that have another number of fields than the header."""
+    schema = pa.schema([(str(position), pa.string()) for position in range(width)])
+    skipped: list[BadRow] = []
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        reason = f"has {row.actual_columns} fields where the header has {width}"
+        fields = next(csv.reader([row.text], delimiter=delimiter), [])
+        skipped.append(BadRow(rows_above + row.number, reason, fields))
+        return "skip" if len(skipped) <= MAX_BAD_ROWS else "error"
+
+    def read(strictly: bool) -> pa.Table:
+        return arrow_csv.read_csv(
+            pa.BufferReader(body),
+            # Arrow numbers the rows that it skips only when it reads on one thread.
+            arrow_csv.ReadOptions(
+                column_names=schema.names, use_threads=strictly, block_size=limits.MAX_ROW_BYTES
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if strictly else set_aside,
+            ),
+            arrow_csv.ConvertOptions(column_types=schema, check_utf8=False),
+        )
+
+    for strictly in (True, False):
+        try:
+            return read(strictly) if body.size else schema.empty_table(), skipped
+        except pa.ArrowInvalid:
+            if len(skipped) > MAX_BAD_ROWS:
+                raise InputError(
+                    f"row {skipped[0].row:,} of {name} {skipped[0].reason}, and over "
+                    f"{MAX_BAD_ROWS:,} more do not fit it. Export it again, with quoted fields."
+                ) from None
+    raise pa.ArrowInvalid
+
+
+def _check_quotes(name: str, text: bytearray, delimiter: str) -> None:
+    """Refuse a stray quote, which would otherwise swallow the rows after it into one cell."""
+    lines = io.TextIOWrapper(pa.BufferReader(pa.py_buffer(text)), "utf-8")
+    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    row = 0
+    while True:
+        row, line = row + 1, reader.line_num
+        try:
+            if next(reader, None) is None:
+                return
+        except csv.Error:
+            if reader.line_num > line + 1:
+                raise InputError(
+                    f'row {row:,} of {name} opens a quote (") that it does not close. '
+                    "Close or remove it, or export the file again."
+                ) from None

@@ -1,0 +1,100 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from typing import IO, Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from segmentation_pipeline.errors import InputError, suggest
+from segmentation_pipeline.ingest import limits
+from segmentation_pipeline.ingest.cells import from_objects, object_text
+from segmentation_pipeline.ingest.header import HEAD_ROWS, find_header, name_key
+from segmentation_pipeline.ingest.raw_table import RawTable, raw_table, without_furniture
+
+RIVAL_SHARE = 0.5  # a sheet with this share of the largest one's cells could be the table too
+SMALL_AREA = 5_000_000  # cells that fit in memory however few of them are filled
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+_PIECE = 1 << 22
+
+
+def read_workbook(name: str, stream: IO[bytes], sheet: str | None) -> RawTable:
+    if zipfile.is_zipfile(stream):
+        _check_archive(name, stream)
+    stream.seek(0)
+    try:
+        chosen = _choose_sheet(name, CalamineWorkbook.from_filelike(stream), sheet)
+        limits.check_shape(name, chosen.height, chosen.width)
+        grid = chosen.to_python()
+    except CalamineError:
+        raise InputError(
+            f"{name} cannot be read as a workbook: it is damaged, protected by a password or "
+            "of another type. Save it again as .xlsx or .csv."
+        ) from None
+    head = [[object_text(cell) for cell in row] for row in grid[:HEAD_ROWS]]
+    at = find_header(name, head)
+    body = grid[at + 1 :]
+    columns = [from_objects([row[position] for row in body]) for position in range(len(head[at]))]
+    rows = np.arange(len(body)) + chosen.start[0] + at + 2
+    return without_furniture(raw_table(name, head[at], columns, rows))
+
+
+def _choose_sheet(name: str, book: CalamineWorkbook, wanted: str | None) -> Any:
+    """The sheet that was asked for, else the one that plainly holds the most."""
+    found = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if wanted is not None:
+        titles = {name_key(sheet.name): sheet.name for sheet in found}
+        if name_key(wanted) not in titles:
+            raise InputError(f'{name} has no sheet "{wanted}". {suggest(wanted, titles.values())}')
+        return book.get_sheet_by_name(titles[name_key(wanted)])
+    visible = [sheet for sheet in found if sheet.visible == SheetVisibleEnum.Visible] or found
+    sheets = [book.get_sheet_by_name(sheet.name) for sheet in visible]
+    if not sheets:
+        raise InputError(f"{name} has no worksheet. Save the customers on one.")
+    if len(sheets) == 1:
+        return sheets[0]
+    sizes = [_filled_cells(sheet) for sheet in sheets]
+    rivals = [s for s, size in zip(sheets, sizes, strict=True) if size > RIVAL_SHARE * max(sizes)]
+    if len(rivals) > 1:
+        titles_shown = ", ".join(f'"{sheet.name}"' for sheet in rivals)
+        raise InputError(
+            f"{name} has tables of like size on the sheets {titles_shown}. "
+            "Name the one with the customers with --sheet."
+        )
+    return sheets[int(np.argmax(sizes))]
+
+
+def _filled_cells(sheet: Any) -> float:
+    """An estimate from the first rows, so that a far-flung note does not pass for a table."""
+    head = sheet.to_python(nrows=HEAD_ROWS)
+    return sum(cell != "" for row in head for cell in row) * sheet.height / max(len(head), 1)
+
+
+def _check_archive(name: str, stream: IO[bytes]) -> None:
+    with zipfile.ZipFile(stream) as archive:
+        parts = archive.infolist()
+        expanded = sum(part.file_size for part in parts)
+        limits.check_expansion(name, sum(part.compress_size for part in parts), expanded)
+        limits.check_size(name, expanded, limits.MAX_WORKBOOK_BYTES)
+        for part in parts:
+            if "worksheets/" in part.filename and part.filename.endswith(".xml"):
+                with archive.open(part) as xml:
+                    _check_area(name, xml, part.file_size)
+
+
+def _check_area(name: str, xml: IO[bytes], size: int) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell far away can cost gigabytes."""
+    letters, rows = {b"A"}, 0
+    while piece := xml.read(_PIECE):
+        if cells := _FILLED_CELL.findall(piece):
+            letters.update(column for column, _ in cells)
+            rows = max(rows, int(cells[-1][1]))
+    last = max(letters, key=lambda column: (len(column), column))
+    columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last)))
+    if rows * columns > max(SMALL_AREA, size):
+        raise InputError(
+            f"{name} has a nearly empty sheet that reaches column {last.decode()} and row "
+            f"{rows:,}, over the limit of {SMALL_AREA:,} such cells. "
+            "Delete the stray cells outside the table."
+        )
