@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from segmentation_pipeline.cli import generate, init, run, score, ui
+from segmentation_pipeline.cli import generate, init, run, score, ui, worker
 from segmentation_pipeline.errors import InputError
 
 INTERRUPTED = 130
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run.run, ui.ui, score.score, init.init, generate.generate):
+for command in (run.run, ui.ui, worker.worker, score.score, init.init, generate.generate):
     app.command()(command)
 
 

@@ -7,6 +7,10 @@ concurrency:
     granularity: run
     default_limit: 1
 
+# Fails a run that was killed while it started, which would hold the pool for ever.
+run_monitoring:
+  enabled: true
+
 # The steps print nothing, and capturing their output costs two processes a run.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager

@@ -2,19 +2,23 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
 
 import dagster as dg
-from filelock import Timeout
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.orchestration.automation import JOB
 from segmentation_pipeline.orchestration.graph import build_definitions
-from segmentation_pipeline.orchestration.instance import close_dead_runs, exclusive, open_instance
+from segmentation_pipeline.orchestration.instance import open_instance
 from segmentation_pipeline.orchestration.planning import Request
 from segmentation_pipeline.orchestration.project import Project, register
+from segmentation_pipeline.orchestration.turns import OUT_TAG, Turns
 from segmentation_pipeline.orchestration.work import run_config
+
+Outcomes = Iterator[tuple[Request, Sequence[dg.DagsterEvent]]]
 
 
 class RunFailed(Exception):
@@ -25,26 +29,43 @@ def materialize(
     project: Project, requests: Sequence[Request], console: Console
 ) -> Iterator[tuple[Request, InputError | None]]:
     """Run the snapshots in order. One whose input is at fault does not stop the next."""
-    store, events = project.store(), _Events()
-    job = build_definitions(project, {"console": events.logger()}).resolve_job_def(JOB)
-    lock = exclusive(store)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        console.print(f"Waiting for another run on {store.root} to finish.")
-        lock.acquire()
-    try:
-        with open_instance(store) as instance:
-            close_dead_runs(instance, store)
-            register(instance, (request.date for request in requests))
-            for request in requests:
-                with _progress(console) as progress:
-                    events.show(progress, str(request.date), len(job.graph.node_defs))
-                    config = run_config(request) | {"loggers": {"console": {}}}
-                    result = job.execute_in_process(config, instance, str(request.date), False)
-                yield request, None if result.success else _fault(result.all_events)
-    finally:
-        lock.release()
+    settings = project.settings()
+    launch = _on_workers if settings.execution.broker else _in_this_process
+    with open_instance(settings) as instance:
+        Turns(instance, project.store()).close_dead_runs()
+        register(instance, (request.date for request in requests))
+        for request, events in launch(project, instance, requests, console):
+            succeeded = any(event.is_job_success for event in events)
+            yield request, None if succeeded else _fault(events)
+
+
+def _in_this_process(
+    project: Project, instance: dg.DagsterInstance, requests: Sequence[Request], console: Console
+) -> Outcomes:
+    store, log = project.store(), _EventLog()
+    job = build_definitions(project, {"console": log.logger()}).resolve_job_def(JOB)
+    turns, tags = Turns(instance, store), {OUT_TAG: str(store.root)}
+    with ExitStack() as held:
+        if not turns.try_turn(held):
+            console.print(f"Waiting for another run on {store.root} to finish.")
+            turns.await_turn(held)
+        for request in requests:
+            config = run_config(request) | {"loggers": {"console": {}}}
+            with _progress(console) as progress:
+                log.show = _bar(progress, request, job)
+                result = job.execute_in_process(
+                    config, instance, str(request.date), raise_on_error=False, tags=tags
+                )
+            yield request, result.all_events
+
+
+def _on_workers(
+    project: Project, instance: dg.DagsterInstance, requests: Sequence[Request], console: Console
+) -> Outcomes:
+    from segmentation_pipeline.orchestration.cluster.launching import run_on_workers
+
+    with _progress(console) as progress:
+        yield from run_on_workers(project, instance, requests, partial(_bar, progress))
 
 
 def _progress(console: Console) -> Progress:
@@ -53,26 +74,36 @@ def _progress(console: Console) -> Progress:
     return Progress(*columns, TimeElapsedColumn(), step, console=console)
 
 
-class _Events(logging.Handler):
-    """Turns Dagster's log into steps of a progress bar."""
+def _bar(
+    progress: Progress, request: Request, job: dg.JobDefinition
+) -> Callable[[dg.DagsterEvent], None]:
+    """A new bar, as the function that moves it on."""
+    task = progress.add_task(str(request.date), total=len(job.graph.node_defs), step="")
+    done = set()
 
-    _update: Callable[..., None]
+    def show(event: dg.DagsterEvent) -> None:
+        if event.is_step_start:
+            progress.update(task, step=str(event.step_key).replace("_", " "))
+        elif event.is_step_success:
+            done.add(event.step_key)
+            progress.update(task, completed=len(done), step="")
+
+    return show
+
+
+class _EventLog(logging.Handler):
+    """Picks the events out of Dagster's log."""
+
+    show: Callable[[dg.DagsterEvent], None]
 
     def logger(self) -> dg.LoggerDefinition:
         logger = logging.Logger("progress")
         logger.addHandler(self)
         return dg.LoggerDefinition(lambda _: logger)
 
-    def show(self, progress: Progress, title: str, steps: int) -> None:
-        task = progress.add_task(title, total=steps, step="")
-        self._update = lambda **change: progress.update(task, **change)
-
     def emit(self, record: logging.LogRecord) -> None:
-        event = getattr(record, "dagster_meta", {}).get("dagster_event")
-        if event and event.is_step_start:
-            self._update(step=event.step_key.replace("_", " "))
-        elif event and event.is_step_success:
-            self._update(advance=1, step="")
+        if event := getattr(record, "dagster_meta", {}).get("dagster_event"):
+            self.show(event)
 
 
 def _fault(events: Sequence[dg.DagsterEvent]) -> InputError:

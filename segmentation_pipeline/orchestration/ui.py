@@ -1,9 +1,11 @@
 """Dagster's webserver and daemon, on this machine only."""
 
 import os
+import socket
 import sys
 from typing import NoReturn
 
+from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.snapshots import scan_folder
 from segmentation_pipeline.orchestration.graph import build_definitions
 from segmentation_pipeline.orchestration.instance import dagster_home, open_instance
@@ -16,13 +18,28 @@ HOST = "127.0.0.1"
 def serve(project: Project, port: int) -> NoReturn:
     """Become `dagster dev`, so that signals reach it and it stops its own children."""
     build_definitions(project)  # a fault in the settings is told here, not buried in its log
-    store, folder = project.store(), locate(project.settings().input.path)
-    with open_instance(store) as instance:
+    _require_free(port)
+    settings = project.settings()
+    store, folder = project.store(), locate(settings.input.path)
+    if settings.execution.broker:
+        from segmentation_pipeline.orchestration.cluster.broker import connect
+
+        connect(settings.execution.broker).close()
+    with open_instance(settings) as instance:
         register(instance, [*scan_folder(folder).dated, *store.published()])
-    environment = os.environ | project.environment() | {"DAGSTER_HOME": str(dagster_home(store))}
+    home = {"DAGSTER_HOME": str(dagster_home(settings))}
+    environment = os.environ | project.environment() | home
     command = ["dagster", "dev", "--module-name", "segmentation_pipeline.definitions"]
     command += ["--host", HOST, "--port", str(port), "--log-level", "warning"]
     print(
         f"Starting Dagster at http://{HOST}:{port}, watching {folder}. Ctrl-C stops it.", flush=True
     )
     os.execve(sys.executable, [sys.executable, "-W", "ignore", "-m", *command], environment)
+
+
+def _require_free(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise InputError(f"cannot use port {port}: {cause}. Choose another with --port.") from error

@@ -8,6 +8,7 @@ reading or, if that was blocked, on nothing.
 import datetime as dt
 import json
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cached_property
 
 import dagster as dg
@@ -15,9 +16,9 @@ import pandas as pd
 from upath import UPath
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.orchestration.instance import OUT_TAG, exclusive
+from segmentation_pipeline.orchestration.handover import Handover
 from segmentation_pipeline.orchestration.planning import Request, request_for
-from segmentation_pipeline.orchestration.project import Project
+from segmentation_pipeline.orchestration.turns import PARTITION_TAG, Turns
 from segmentation_pipeline.parallel import one_native_thread
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage import codec
@@ -26,7 +27,7 @@ from segmentation_pipeline.storage.schemas import TABLES
 from segmentation_pipeline.storage.source import Source, source_of
 from segmentation_pipeline.storage.store import Store, locate
 
-PARTITION_TAG = "dagster/partition"
+_AHEAD = "-ahead"  # ends the name of a provisional reading, which never becomes the latest
 
 
 class FileChoice(dg.Config):
@@ -47,15 +48,24 @@ def run_config(request: Request) -> dict[str, object]:
 
 
 class Work:
-    def __init__(self, project: Project, date: dt.date, run_id: str) -> None:
-        self.store, self.date = project.store(), date
-        self._project, self._run_id = project, run_id
+    def __init__(
+        self, settings: Settings, date: dt.date, reading: str, instance: dg.DagsterInstance
+    ) -> None:
+        """`reading` names the folder that `begin` makes: the run's id."""
+        self.store, self.date = Store(locate(settings.output.path)), date
+        self._today, self._reading, self._instance = settings, reading, instance
         self._readings = self.store.work / str(date)
+
+    @property
+    def head_start(self) -> "Work":
+        """The area for what this run makes on workers before its turn."""
+        return Work(self._today, self.date, self._reading + _AHEAD, self._instance)
 
     def begin(self, choice: FileChoice) -> Source:
         """Start a new reading of this snapshot's file."""
-        write_bytes(self._readings / "latest", self._run_id.encode())
-        settings = self._project.settings()
+        if not self._reading.endswith(_AHEAD):
+            write_bytes(self._readings / "latest", self._reading.encode())
+        settings = self._today
         if choice.file:
             file, options = locate(choice.file), json.loads(choice.options)
         else:
@@ -65,13 +75,14 @@ class Work:
             # How to read a file and whether to accept it are about the file, not the method.
             given = {key: options[key] for key in ("input", "history") if key in options}
             settings, options = published.settings, published.options | given
-        source = Source.of(file, settings.override(options), options, self._run_id)
-        codec.save(self._readings / self._run_id / "source.json", source)
+        source = Source.of(file, settings.override(options), options, self._reading)
+        codec.save(self._readings / self._reading / "source.json", source)
         return source
 
     @cached_property
     def folder(self) -> UPath:
-        if (own := self._readings / self._run_id).exists():
+        own = self._readings / self._reading
+        if own.exists() or self._reading.endswith(_AHEAD):
             return own
         latest = self._readings / "latest"
         return self._readings / latest.read_text() if latest.exists() else own
@@ -118,20 +129,39 @@ class Work:
         return path
 
     def discard_other_readings(self) -> None:
-        for folder in self._readings.iterdir():
-            if folder.is_dir() and folder.name != self.folder.name:
+        """Runs that wait for their turn have only head starts here, and those are spared."""
+        folders = list(self._readings.iterdir())  # first, or a run could start unseen
+        runs = Turns(self._instance, self.store).unfinished()
+        waiting = {run.run_id + _AHEAD for run in runs if run.run_id != self._reading}
+        for folder in folders:
+            if folder.is_dir() and folder.name not in {self.folder.name, *waiting}:
                 folder.fs.rm(folder.path, recursive=True)
+
+
+def date_of(run: dg.DagsterRun) -> dt.date:
+    name = run.tags.get(PARTITION_TAG, "")
+    try:
+        date = dt.date.fromisoformat(name)
+    except ValueError:
+        date = None
+    if not date or str(date) != name:  # 20260131 parses too, but would not sort as a date
+        raise InputError("a run needs one partition, named like 2026-01-31.")
+    return date
 
 
 @dg.resource(required_resource_keys={"project"}, description="The run's work area.")
 def work_resource(context: dg.InitResourceContext) -> Iterator[Work]:
-    project, run, instance = context.resources.project, context.run, context.instance
+    run, instance = context.run, context.instance
     assert run is not None and instance is not None
-    try:
-        date = dt.date.fromisoformat(run.tags.get(PARTITION_TAG, ""))
-    except ValueError as error:
-        raise InputError("a run needs one partition, named like 2026-01-31.") from error
-    work = Work(project, date, run.run_id)
-    with exclusive(work.store), one_native_thread():
-        instance.add_run_tags(run.run_id, {OUT_TAG: str(work.store.root)})
-        yield work
+    handover = Handover.receive(instance, run.run_id)
+    settings = handover.settings if handover else context.resources.project.settings()
+    work = Work(settings, date_of(run), run.run_id, instance)
+    turns = Turns(instance, work.store)
+    with ExitStack() as held:
+        if not handover:
+            held.enter_context(turns.running(run.run_id))
+            turns.await_turn(held, str(work.date))
+        elif not turns.is_running(run.run_id):
+            raise RuntimeError("The run that sent this step has stopped, and its turn is over.")
+        held.enter_context(one_native_thread())
+        yield work.head_start if handover and handover.head_start else work

@@ -16,23 +16,38 @@ from segmentation_pipeline.storage.schemas import CUSTOMER_ID, FORMAT_VERSION, T
 _VERSION_KEY = b"segmentation_pipeline.format_version"
 
 
+def is_local(path: UPath) -> bool:
+    return path.protocol in ("", "file", "local")
+
+
+def make_room(path: UPath) -> None:
+    """Create the folder for the file `path`. A bucket has no folders to create."""
+    if is_local(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+
 def move(source: UPath, target: UPath) -> None:
     """Put `source` in place of `target` in one step: a rename on disk, a copy in a bucket."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    source.fs.mv(source.path, target.path)
+    make_room(target)
+    if is_local(source):
+        source.fs.mv(source.path, target.path)
+    else:  # `mv` would list the bucket, and take brackets in a name for a pattern
+        source.fs.cp_file(source.path, target.path)
+        source.fs.rm_file(source.path)
 
 
 @contextmanager
 def replacing(path: UPath) -> Iterator[IO[bytes]]:
     """A file to write that takes the name `path` only once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_room(path)
     partial = path.with_name(f".{uuid4().hex}.partial")  # BI tools skip names with a leading dot
     try:
         with partial.open("wb") as file:
             yield file
         move(partial, path)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
 
 
 def write_bytes(path: UPath, content: bytes) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from upath import UPath
 
-from segmentation_pipeline.storage.files import move
+from segmentation_pipeline.storage.files import make_room, move
 from segmentation_pipeline.storage.schemas import LINEAGE, MIGRATIONS, SUMMARY, TABLES
 from segmentation_pipeline.storage.store import Store
 
@@ -51,6 +51,6 @@ def _keep_replaced(store: Store, date: dt.date) -> None:
         if file.exists():
             target = kept.root.joinpath(*file.parts[len(store.root.parts) :])
             partial = target.with_name(".partial")
-            target.parent.mkdir(parents=True, exist_ok=True)
+            make_room(target)
             file.fs.cp_file(file.path, partial.path)
             move(partial, target)

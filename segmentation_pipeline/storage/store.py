@@ -7,7 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 from upath import UPath
 
-from segmentation_pipeline.storage.files import read_parquet, require_known_version
+from segmentation_pipeline.storage.buckets import in_bucket
+from segmentation_pipeline.storage.files import is_local, read_parquet, require_known_version
 from segmentation_pipeline.storage.schemas import SUMMARY
 
 _DATE = "[0-9]" * 4 + "-[0-9][0-9]" * 2
@@ -16,6 +17,8 @@ _DATE = "[0-9]" * 4 + "-[0-9][0-9]" * 2
 def locate(path: str | Path | UPath) -> UPath:
     """A URL as it is, and a local path made absolute so that other processes agree on it."""
     text = str(path)
+    if text.startswith("s3://"):
+        return in_bucket(text)
     return UPath(text) if "://" in text else UPath(Path(text).expanduser().absolute())
 
 
@@ -27,7 +30,7 @@ class Store:
 
     @property
     def is_local(self) -> bool:
-        return self.root.protocol in ("", "file", "local")
+        return is_local(self.root)
 
     def table(self, name: str, date: dt.date) -> UPath:
         return self.root / name / f"snapshot_date={date}" / "data.parquet"

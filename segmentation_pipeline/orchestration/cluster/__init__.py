@@ -1,0 +1,1 @@
+"""The same assets on Celery workers. Only this package needs the cluster extra."""

@@ -1,0 +1,57 @@
+"""Several snapshots at once from the command line, each run in a thread of this process."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import dagster as dg
+from dagster._core.execution.api import execute_run_iterator
+
+from segmentation_pipeline.orchestration.cluster.broker import require_workers
+from segmentation_pipeline.orchestration.graph import job_on_workers
+from segmentation_pipeline.orchestration.planning import Request
+from segmentation_pipeline.orchestration.project import Project
+from segmentation_pipeline.orchestration.turns import OUT_TAG, PARTITION_TAG
+from segmentation_pipeline.orchestration.work import run_config
+
+Events = list[dg.DagsterEvent]
+Watch = Callable[[Request, dg.JobDefinition], Callable[[dg.DagsterEvent], None]]
+
+AT_ONCE = 4  # snapshots, where dagster.yaml sets no limit
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def run_on_workers(
+    project: Project, instance: dg.DagsterInstance, requests: Sequence[Request], watch: Watch
+) -> Iterator[tuple[Request, Events]]:
+    """Each request's events, in order. `watch` gives the function that sees them as they come."""
+    require_workers(project.settings().execution.broker or "")
+    job = dg.build_reconstructable_job(
+        job_on_workers.__module__, job_on_workers.__name__, (project.config_file, project.out)
+    )
+    queue = instance.get_concurrency_config().run_queue_config
+    at_once = queue.max_concurrent_runs if queue and queue.max_concurrent_runs > 0 else AT_ONCE
+    threads = ThreadPoolExecutor(at_once)
+    under_way: deque[tuple[Request, Future[Events]]] = deque()
+
+    def execute(run: dg.DagsterRun, show: Callable[[dg.DagsterEvent], None]) -> Events:
+        events = []
+        for event in execute_run_iterator(job, run, instance):
+            show(event)
+            events.append(event)
+        return events
+
+    for number, request in enumerate(requests, 1):
+        # Created here, in date order, so that each run sees the earlier ones from its start.
+        run = instance.create_run_for_job(
+            job.get_definition(),
+            run_config=run_config(request) | _QUIET,
+            tags={PARTITION_TAG: str(request.date), OUT_TAG: str(project.store().root)},
+            job_code_origin=job.get_python_origin(),
+        )
+        show = watch(request, job.get_definition())
+        under_way.append((request, threads.submit(execute, run, show)))
+        while under_way and (len(under_way) == at_once or number == len(requests)):
+            oldest, events = under_way.popleft()
+            yield oldest, events.result()
+    threads.shutdown()
