@@ -20,7 +20,8 @@ from segmentation_pipeline.parallel import thread_map
 
 MAX_ROUNDS = 300
 NEARLY_SETTLED = 0.005  # share of rows still moving at which starts can already be ranked
-FINALISTS = 2  # starts that are then run to the end
+FINALISTS, STARTS_PER_FINALIST = 2, 20  # the best starts are then run to the end
+SWAPS, STARTS_PER_SWAP_ROUND = 16, 50  # only for those who ask for many starts
 SCOUT_ROWS = 16_384  # on larger inputs, starts are ranked on a sample of this size
 POLISH_GAIN = 2e-5  # a pass over all rows that gains less than this share of the cost is the last
 POLISH_PASSES = 12
@@ -84,7 +85,27 @@ def best_of_starts(
         return replace(run, rounds=min(run.rounds + used, rounds))
 
     ranked = sorted(thread_map(scout, range(len(inits)), threads), key=lambda start: start[0])
-    return min(thread_map(finish, ranked[:FINALISTS], threads), key=lambda run: run.cost)
+    finalists = ranked[: max(FINALISTS, len(inits) // STARTS_PER_FINALIST)]
+    best = min(thread_map(finish, finalists, threads), key=lambda run: run.cost)
+    for turn in range(len(inits) // STARTS_PER_SWAP_ROUND):
+        best = _swap_round(points, best, np.random.default_rng([seed, k, turn]), threads)
+    return best
+
+
+def _swap_round(points: Points, best: Run, random: np.random.Generator, threads: int | None) -> Run:
+    """Restart from the best run with one centre moved to a random row, and keep any gain.
+
+    Modes stick in many shallow optima, which fresh starts alone seldom get past.
+    """
+    centres = [best.centres.take(np.arange(len(best.centres))) for _ in range(SWAPS)]
+    for each in centres:
+        centre, row = random.integers([len(each), len(points)])
+        each.numbers[:, centre], each.codes[:, centre] = (
+            points.numbers[:, row],
+            points.codes[:, row],
+        )
+    runs = thread_map(lambda start: run_from(points, start), centres, threads)
+    return min([best, *runs], key=lambda run: run.cost)
 
 
 def polish(centres: Points, parts: Sequence[Points], view: Callable[[Points], Points]) -> Points:

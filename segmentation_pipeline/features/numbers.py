@@ -8,7 +8,7 @@ TAIL_SHARE = 0.02  # the values beyond these quantiles have no say in where the 
 TAIL_ROWS = 6  # in a small table, a handful of wild values is more than that share
 FENCE = 0.5  # in core ranges: four standard deviations from the mean of a normal column
 WIDEST = 6.0  # standard deviations; caps a column that is constant but for a few values
-SKEWED = 0.5  # below this skewness a column is left straight
+SKEWED = 0.75  # below this skewness a column is left straight
 FEW_VALUES = 8  # a rating or a small count has no tail to tame
 _QUANTILES, _GROUPS, _ROUNDS = 200, 4, 20
 

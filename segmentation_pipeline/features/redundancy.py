@@ -8,7 +8,8 @@ import numpy as np
 from segmentation_pipeline.features.associations import Associations
 from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding
 
-COLLINEAR = 0.98
+COLLINEAR = 0.99
+RECODED = 0.98  # share of each other's entropy that two categories explain
 NEARBY = 0.05  # share of the rows, in one column's order, over which the other must follow it too
 SAME_FACT_ROWS = 20  # fewer customers can share two levels by coincidence
 
@@ -42,7 +43,7 @@ def _follows_closely(first: np.ndarray, second: np.ndarray) -> bool:
 
 def recoded_columns(names: list[str], links: Associations) -> dict[str, str]:
     """For each category that is an earlier one under other labels, that one."""
-    each_tells_other = np.minimum(links.explained, links.explained.T) >= COLLINEAR
+    each_tells_other = np.minimum(links.explained, links.explained.T) >= RECODED
     return _followers(names, each_tells_other & _covers(links.rows))
 
 

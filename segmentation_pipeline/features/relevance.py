@@ -15,20 +15,19 @@ NOISE_BUDGET = 0.1  # all noise columns together weigh at most this share of the
 DOUBTFUL, CERTAIN = 0.05, 0.002  # p-values, corrected for the number of partners tried
 # Strengths. In a large table even a trivial link is certain, so weight also grows with strength.
 TRIVIAL, CLEAR, STRONG = 0.06, 0.15, 0.4
+ROWS_PER_CELL, MOST_BINS = 10, 10  # of a contingency table between two numbers
 GROUPS_HEIGHT, GROUPS_CERTAINTY = 0.6, 4.0  # a valley that one hump's noise does not produce
 
 
 def relevance(numbers: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray:
     """A weight up to 1 for each number, then each category. Both are (columns, rows)."""
-    bins = 3 if numbers.shape[1] < 150 else 4 if numbers.shape[1] < 1000 else 6
-    links = associate(np.vstack([*(_quantile_bins(column, bins) for column in numbers), *codes]))
-    columns = len(links.rows)
-    p_value = np.maximum(links.p_value * max(columns - 1, 1), 1e-300)
-    np.fill_diagonal(p_value, 1)
-    sure = np.interp(-np.log(p_value), -np.log([DOUBTFUL, CERTAIN]), [0, 1])
-    evidence = (sure * np.interp(links.strength, [TRIVIAL, STRONG], [0, 1])).max(axis=1)
-    if not ((p_value * columns < CERTAIN) & (links.strength >= CLEAR)).any():
-        evidence[:] = 0  # the best of many chance links must not become the segmentation
+    # Few bins see a trend in few rows; it takes many to see a ring or a small segment.
+    rows, columns = numbers.shape[1], len(numbers) + len(codes)
+    resolutions = {
+        3 if rows < 150 else 4,
+        int(np.clip(np.sqrt(rows / ROWS_PER_CELL), 3, MOST_BINS)),
+    }
+    evidence = np.max([_linked(numbers, codes, bins) for bins in resolutions], axis=0)
     for column, values in enumerate(numbers):
         if evidence[column] < 1 and _falls_into_groups(values[~np.isnan(values)], seed):
             evidence[column] = 1
@@ -37,6 +36,18 @@ def relevance(numbers: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray:
     evidence /= evidence.max()
     floor = min(NOISE_WEIGHT, NOISE_BUDGET * evidence.sum() / max((evidence == 0).sum(), 1))
     return np.maximum(evidence.round(2), floor)
+
+
+def _linked(numbers: np.ndarray, codes: np.ndarray, bins: int) -> np.ndarray:
+    """For each column, from 0 to 1: how surely and strongly it goes with some other."""
+    links = associate(np.vstack([*(_quantile_bins(column, bins) for column in numbers), *codes]))
+    columns = len(links.rows)
+    p_value = np.maximum(links.p_value * max(columns - 1, 1), 1e-300)
+    np.fill_diagonal(p_value, 1)
+    if not ((p_value * columns < CERTAIN) & (links.strength >= CLEAR)).any():
+        return np.zeros(columns)  # the best of many chance links must not become the segmentation
+    sure = np.interp(-np.log(p_value), -np.log([DOUBTFUL, CERTAIN]), [0, 1])
+    return (sure * np.interp(links.strength, [TRIVIAL, STRONG], [0, 1])).max(axis=1)
 
 
 def _quantile_bins(values: np.ndarray, bins: int) -> np.ndarray:

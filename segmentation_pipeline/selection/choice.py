@@ -82,10 +82,12 @@ def choose(pool: Sequence[Scored], trial: Callable[[Scored], Trial] | None) -> C
 
 
 def _rank(scored: Scored) -> tuple[bool, Evidence, float]:
+    if scored.curved:  # a silhouette measures roundness, which says nothing of such shapes
+        return True, scored.evidence, -round(scored.candidate.noise.mean(), 2)
     algorithm = ALGORITHMS[scored.candidate.algorithm]
     bonus = TIE * algorithm.polishes * (2 if algorithm.space == "euclidean" else 1)
     penalty = NOISE_PENALTY * scored.candidate.noise.mean()
-    return scored.curved, scored.evidence, round(scored.silhouette + bonus - penalty, 3)
+    return False, scored.evidence, round(scored.silhouette + bonus - penalty, 3)
 
 
 def _contenders(
@@ -111,6 +113,8 @@ def _contenders(
 def _edge(winner: Scored, loser: Scored) -> str:
     if winner.evidence > loser.evidence or winner.curved > loser.curved:
         return f"that one has {_FOUND[winner.evidence]}"
+    if winner.curved:
+        return "that one follows the same kind of curved gaps and leaves no more noise"
     figures = f"common silhouette {loser.silhouette:.3f} against {winner.silhouette:.3f}"
     tie = loser.silhouette > winner.silhouette - 0.001
     return f"{figures}, a near tie that goes to more starts or less noise" if tie else figures
