@@ -31,7 +31,7 @@ def _in_home(name: str) -> Path:
 
 
 def dagster_home(settings: Settings) -> Path:
-    """`DAGSTER_HOME` where it is set, else a folder of ours. It gets our settings if it has none."""
+    """`DAGSTER_HOME` where it is set, else a folder of ours, with our settings if it had none."""
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     if settings.execution.broker:
         ours, template = _in_home("cluster"), "cluster/dagster.yaml"
