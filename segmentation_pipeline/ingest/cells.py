@@ -4,12 +4,13 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 
 MISSING = (
     *("", "na", "n/a", "n.a.", "nan", "nat", "null", "(null)", "<null>", "<na>", "\\n", "?", "."),
@@ -23,7 +24,7 @@ _LARGEST_WHOLE = 2.0**63
 
 @dataclass(frozen=True)
 class Distinct:
-    """A column as its distinct texts, so that work on them is done once however often they recur."""
+    """A column as its distinct texts, so that each is worked on once however often it recurs."""
 
     texts: pa.Array  # without padding; a null cell is ""
     codes: np.ndarray  # (rows,) positions in `texts`

@@ -1,5 +1,6 @@
 """Parquet files and pandas frames, whose columns come with types."""
 
+from collections import Counter
 from typing import IO
 
 import numpy as np
@@ -14,6 +15,7 @@ from segmentation_pipeline.ingest.raw_table import RawTable, raw_table
 
 FRAME_NAME = "the table"
 REPETITIVE_BYTES = 4  # text stored in fewer bytes a row is a dictionary, and is kept as one
+DICTIONARY_SHARE = 0.5  # so is text stored mostly in its dictionary, which could expand without end
 
 
 def read_parquet_file(name: str, stream: IO[bytes]) -> RawTable:
@@ -56,10 +58,16 @@ def _read_within_limits(name: str, stream: IO[bytes]) -> pa.Table:
     metadata = pq.read_metadata(stream)
     limits.check_shape(name, metadata.num_rows, metadata.num_columns)
     sizes, values = np.zeros(metadata.num_columns), 0
+    encoded: Counter[str] = Counter()
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
         for at in range(metadata.num_columns):
-            sizes[at] += group.column(at).total_uncompressed_size
-            values += group.column(at).num_values
+            chunk = group.column(at)
+            sizes[at] += chunk.total_uncompressed_size
+            values += chunk.num_values
+            if chunk.has_dictionary_page:
+                stored = chunk.data_page_offset - chunk.dictionary_page_offset
+                share = stored / max(chunk.total_compressed_size, 1)
+                encoded[chunk.path_in_schema] += int(share * chunk.total_uncompressed_size)
     limits.check_shape(name, values // max(metadata.num_columns, 1), metadata.num_columns)
     limits.check_size(name, int(sizes.sum()))
     leaves = [metadata.schema.column(at) for at in range(metadata.num_columns)]
@@ -71,12 +79,11 @@ def _read_within_limits(name: str, stream: IO[bytes]) -> pa.Table:
     # Only text can be large in a few rows; numbers are bounded by the count of cells.
     limits.check_expansion(name, stream.seek(0, 2), int(sum(texts.values())))
     repetitive = [
-        path for path, size in texts.items() if size < REPETITIVE_BYTES * metadata.num_rows
+        path
+        for path, size in texts.items()
+        if size < REPETITIVE_BYTES * metadata.num_rows or encoded[path] > size * DICTIONARY_SHARE
     ]
-    whole = metadata.num_rows * limits.MAX_CELL_BYTES <= limits.MAX_BYTES
-    file = pq.ParquetFile(
-        stream, metadata=metadata, read_dictionary=list(texts) if whole else repetitive
-    )
+    file = pq.ParquetFile(stream, metadata=metadata, read_dictionary=repetitive)
     return file.read()
 
 
@@ -86,7 +93,9 @@ def _cells(series: pd.Series) -> Cells:
     try:
         array = pa.array(series, from_pandas=True)
         if not isinstance(array.type, pa.ExtensionType):
-            return simplify(array if isinstance(array, Cells) else pa.chunked_array([array]))
+            return simplify(
+                array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+            )
     except (pa.ArrowException, OverflowError, TypeError):
         pass  # cells of several types, which Arrow has no column for
     return from_objects(series.astype(object).where(series.notna(), None).tolist())

@@ -62,7 +62,7 @@ def _same_order(column: pd.Series, outcome: pd.Series) -> bool:
 
 
 def _explained(target: np.ndarray, groups: np.ndarray) -> float:
-    """The share of `target`'s Gini impurity that goes when each row is told by its group's others."""
+    """The share of `target`'s Gini impurity that the other rows of each row's group explain."""
     base = 1 - ((np.bincount(target) / len(target)) ** 2).sum()
     pairs, counts = np.unique(groups * (target.max() + 1) + target, return_counts=True)
     sizes = np.bincount(groups)[pairs // (target.max() + 1)]

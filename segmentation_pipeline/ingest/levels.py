@@ -28,7 +28,7 @@ def read_levels(cells: Cells, lone_na_is_level: bool = False) -> Levels:
     """Infinities and stray contact details are unreadable, so they never become a level."""
     found = distinct(cells)
     texts = [_spelling(text) for text in found.texts.to_pylist()]
-    keys = [level_key(text) for text in texts]
+    keys = [level_key(unicodedata.normalize("NFKC", text)) for text in texts]
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     unreadable = 0
     for text, key, count in zip(texts, keys, found.counts.tolist(), strict=True):

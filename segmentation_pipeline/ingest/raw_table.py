@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from segmentation_pipeline.ingest import limits
 from segmentation_pipeline.ingest.cells import (
+    NO_AMOUNT,
     Cells,
     as_text,
     is_blank,
@@ -19,6 +20,7 @@ from segmentation_pipeline.ingest.cells import (
 )
 from segmentation_pipeline.ingest.header import column_names, name_key
 
+UNIT_ROWS = 5  # enough rows under a word to see that its column holds numbers
 FOOTER_ROWS = 5  # totals and notes sit in the last few rows
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|totaal)\s*:?", re.IGNORECASE)
 
@@ -57,8 +59,9 @@ def raw_table(
 
 
 def without_furniture(table: RawTable) -> RawTable:
-    """Set aside what a report adds to its rows: the header again, a total, a closing note."""
-    reasons = dict.fromkeys(_repeated_headers(table), "repeats the header") | _footer(table)
+    """Set aside what a report adds to its rows: units, the header again, a total, a note."""
+    reasons = dict.fromkeys(_repeated_headers(table), "repeats the header")
+    reasons |= _units(table) | _footer(table)
     bad = [BadRow(int(table.rows[at]), reason) for at, reason in reasons.items()]
     table = _without(table, np.array(list(reasons), dtype=int))
     return replace(table, bad_rows=[*table.bad_rows, *bad])
@@ -95,6 +98,19 @@ def _repeated_headers(table: RawTable) -> list[int]:
         written = as_text(take(cells, found)).to_pylist()
         found = found[np.array([name_key(text) == name_key(name) for text in written], dtype=bool)]
     return found.tolist()
+
+
+def _units(table: RawTable) -> dict[int, str]:
+    """A first row with no digit in it, whose only words stand above numbers."""
+    tops = [as_text(cells[:UNIT_ROWS]).to_pylist() for cells in table.columns.values()]
+    words = [top for top in tops if top and top[0].lower() not in NO_AMOUNT]
+    if len(table.rows) < UNIT_ROWS or not (words or any(top[0] == "-" for top in tops)):
+        return {}
+    for first, *below in words:
+        numbers = sum(bool(re.fullmatch(r"-?[\d.,]+", text)) for text in below)
+        if re.search(r"[0-9]", first) or numbers < len(below) / 2:
+            return {}
+    return {0: "holds units, not a customer"}
 
 
 def _footer(table: RawTable) -> dict[int, str]:

@@ -11,7 +11,7 @@ _MEANINGS = {
     "outcomes": "Reported by segment, never clustered on.",
     "descriptors": "Profiled, never clustered on.",
     "ignore": "Neither used nor stored.",
-    "numeric": "The next three are clustered on. For a column listed above, they only fix its kind.",
+    "numeric": "The next three are clustered on, unless a list above holds the column out.",
 }
 _CONTROL = r"[\x00-\x1f\x7f]"
 

@@ -127,7 +127,8 @@ def _constants(plans: Mapping[str, Plan], values: Mapping[str, Values]) -> dict[
     return {
         name: "constant" if read.series.count() else "empty of readable values"
         for name, read in values.items()
-        if plans[name].inferred and plans[name].column.role != "outcome" and not read.varies
+        if plans[name].inferred and plans[name].column.role != "outcome"
+        if not read.varies and not (read.doubt and read.unreadable)
     }
 
 

@@ -16,6 +16,12 @@ from segmentation_pipeline.ingest.numbers import Mark, read_numbers
 YEARS_AHEAD = 20  # contracts end and cards expire after the snapshot, but nobody is born then
 FLAG_BLANKS = 0.05  # one word beside this many blanks is a tick box, not a constant
 _EPOCH = dt.date(1970, 1, 1)
+_DATE_DOUBTS = {
+    "ambiguous": "has dates that can be read day first or month first. "
+    "State which with --date-order dmy or --date-order mdy.",
+    "mixed": "has some dates with the day first and some with the month first. Write them all "
+    "one way, or state the right one with --date-order and the others are taken as missing.",
+}
 
 
 @dataclass(frozen=True)
@@ -62,14 +68,6 @@ def read_values(name: Name, cells: Cells, kind: Kind, conventions: Conventions) 
         return Values(series, int(numbers.unreadable.sum()), doubt=doubt)
     latest_year = conventions.date.year + (0 if name.is_birth else YEARS_AHEAD)
     dates = read_dates(cells, conventions.date_order, latest_year)
-    doubt = (
-        dates.doubt
-        and {
-            "ambiguous": "has dates that can be read day first or month first. "
-            "State which with --date-order dmy or --date-order mdy.",
-            "mixed": "has some dates with the day first and some with the month first. Write them all "
-            "one way, or state the right one with --date-order and the others are taken as missing.",
-        }[dates.doubt]
-    )
+    doubt = _DATE_DOUBTS[dates.doubt] if dates.doubt else None
     days_before = pd.Series((conventions.date - _EPOCH).days - dates.days, copy=False)
     return Values(days_before, int(dates.unreadable.sum()), dates.order, doubt)

@@ -47,9 +47,9 @@ def _choose_sheet(name: str, book: CalamineWorkbook, wanted: str | None) -> Any:
         titles = {name_key(sheet.name): sheet.name for sheet in found}
         if name_key(wanted) not in titles:
             raise InputError(f'{name} has no sheet "{wanted}". {suggest(wanted, titles.values())}')
-        return book.get_sheet_by_name(titles[name_key(wanted)])
+        return book.get_sheet_by_name(titles[name_key(wanted)], load_merged_cells=False)
     visible = [sheet for sheet in found if sheet.visible == SheetVisibleEnum.Visible] or found
-    sheets = [book.get_sheet_by_name(sheet.name) for sheet in visible]
+    sheets = [book.get_sheet_by_name(sheet.name, load_merged_cells=False) for sheet in visible]
     if not sheets:
         raise InputError(f"{name} has no worksheet. Save the customers on one.")
     if len(sheets) == 1:
