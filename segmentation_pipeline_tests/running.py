@@ -34,7 +34,7 @@ def segmentation(*arguments, expect=0):
         result = Result(stop.code or 0, out.getvalue(), err.getvalue())
     finally:
         sys.argv = argv
-    assert result.status == expect, result
+    assert expect in (None, result.status), result
     return result
 
 

@@ -21,6 +21,16 @@ for command in (run.run, ui.ui, worker.worker, score.score, init.init, generate.
     app.command()(command)
 
 
+def _machine_fault(error: Exception) -> str | None:
+    """What went wrong with a disk or a connection. Anything else is a bug, and shows as one."""
+    if isinstance(error, OSError):
+        return str(error)
+    # How SQLite, which holds Dagster's run history, reports it.
+    if "disk is full" in str(error) or "disk I/O error" in str(error):
+        return "No space left on the output folder's disk, or it cannot be written to"
+    return None
+
+
 def main() -> None:
     status: int | str | None = 0
     try:
@@ -30,11 +40,10 @@ def main() -> None:
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         status = 2
-    except OSError as error:
-        print(
-            f"error: {error}. Published results are unharmed; fix that and run again.",
-            file=sys.stderr,
-        )
+    except Exception as error:
+        if not (cause := _machine_fault(error)):
+            raise
+        print(f"error: {cause}. Nothing is lost; fix that and run again.", file=sys.stderr)
         status = 1
     if status == INTERRUPTED:
         print("Stopped. Run again to finish.", file=sys.stderr, flush=True)

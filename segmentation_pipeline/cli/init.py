@@ -1,6 +1,7 @@
 """`segmentation init`."""
 
 import datetime as dt
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -33,5 +34,8 @@ def init(
     reading = shared.reading(encoding, sheet, date_order, decimal)
     settings = Settings().override(shared.given(input=reading))
     customers = read_customers(path, date_in_name(path.name) or dt.date.today(), settings)
-    write_bytes(locate(target), settings_template(customers, settings.input).encode())
+    text = settings_template(customers, settings.input)
+    if out:
+        text += f"\n[output]\npath = {json.dumps(str(locate(out)), ensure_ascii=False)}\n"
+    write_bytes(locate(target), text.encode())
     print(f"Wrote {target}. Check the roles in it, then: segmentation run {file}")

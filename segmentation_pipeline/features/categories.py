@@ -42,6 +42,7 @@ def fit_category(name: str, values: pd.Series) -> CategoryCoding:
     size, other, blank = len(common), UNKNOWN, UNKNOWN
     if len(common) < len(ranked):
         other, size = size, size + 1
-    if np.mean(seen < 0) >= TELLING_GAPS:
+    gaps = np.mean(seen < 0)
+    if gaps >= TELLING_GAPS or (gaps and len(ranked) == 1):  # a lone level is a tick box
         blank, size = size, size + 1
     return CategoryCoding(name, codes, size, other, blank)

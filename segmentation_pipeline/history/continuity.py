@@ -31,11 +31,6 @@ SAME_KIND = Check("types_are_kept", "The model's columns keep their types.", Tru
 HISTORY_CHECKS = (SAME_TABLE, SAME_PEOPLE, STEADY, PRESENT, SAME_KIND)
 
 
-def nearest_record(store: Store, date: dt.date) -> Segmentation | None:
-    """What this file should resemble."""
-    return parent_of(store, date) or own_earlier_version(store, date)
-
-
 def known_columns(store: Store, date: dt.date, settings: Settings) -> list[Column]:
     """The parent's roles, to be carried over, but for those set by settings that are now gone."""
     parent = parent_of(store, date)
@@ -53,14 +48,25 @@ def _listed(settings: Settings) -> set[tuple[str, str]]:
 
 
 def measure_continuity(file: CustomerFile, store: Store, settings: Settings) -> list[Measurement]:
-    nearest = nearest_record(store, file.customers.date)
-    if not nearest or not len(file.customers):
+    """Against the snapshot that this one inherits from, and the version that it would replace."""
+    date = file.customers.date
+    parent, own = parent_of(store, date), own_earlier_version(store, date)
+    if not (nearest := parent or own) or not len(file.customers):
         return []
-    found = [*_population(file, nearest, store), *_size(file, nearest, store)]
+    found = [_same_table(file, nearest, store), _population(file, nearest, store)]
     found += _columns(file, nearest, settings)
-    if settings.history.accept_changes:
-        found = [replace(each, check=replace(each.check, blocking=False)) for each in found]
-    return [_same_table(file, nearest, store), *found]
+    found = [replace(each, only_if_failed=not parent) for each in found]
+    if parent and parent.date < date:  # to be smaller than a later snapshot is to have grown since
+        found.append(_size(file, parent))
+    if own:
+        found.append(replace(_size(file, own), only_if_failed=True))
+    return [_accepted(each) for each in found] if settings.history.accept_changes else found
+
+
+def _accepted(measurement: Measurement) -> Measurement:
+    """A warning only. Another table is never accepted: it would bury this one's history."""
+    check = measurement.check
+    return replace(measurement, check=replace(check, blocking=check == SAME_TABLE))
 
 
 def _same_table(file: CustomerFile, nearest: Segmentation, store: Store) -> Measurement:
@@ -78,13 +84,13 @@ def _same_table(file: CustomerFile, nearest: Segmentation, store: Store) -> Meas
     )
 
 
-def _population(file: CustomerFile, nearest: Segmentation, store: Store) -> Iterator[Measurement]:
+def _population(file: CustomerFile, nearest: Segmentation, store: Store) -> Measurement:
     moved = shifts(nearest.histograms, file.customers)
     changed = sum(shift.beyond(UNRECOGNISABLE) for shift in moved)
     share = changed / max(len(moved), 1)
     if share > 0.5 and _shares_customers(file.customers, Membership.load(store, nearest)):
         share = 0
-    yield Measurement(
+    return Measurement(
         SAME_PEOPLE,
         share,
         f"{changed} of {len(moved)} columns are unrecognisable since {nearest.date}",
@@ -100,18 +106,15 @@ def _shares_customers(customers: Customers, old: Membership) -> bool:
     return bool((old.clusters_of(customers.ids) >= 0).any())
 
 
-def _size(file: CustomerFile, nearest: Segmentation, store: Store) -> Iterator[Measurement]:
-    date, rows = file.customers.date, len(file.customers)
-    # Being smaller than a later snapshot is growth. A rerun may be as small as was accepted.
-    known = (nearest if nearest.date < date else None, own_earlier_version(store, date))
-    if earlier := min(filter(None, known), key=lambda record: record.rows, default=None):
-        yield Measurement(
-            STEADY,
-            rows / earlier.rows,
-            f"{rows:,} rows against {earlier.rows:,} on {earlier.date}",
-            f"{file.name} has {rows:,} rows, down from {earlier.rows:,} on {earlier.date}. "
-            f"Check that the export is complete. {_ACCEPT}",
-        )
+def _size(file: CustomerFile, earlier: Segmentation) -> Measurement:
+    rows = len(file.customers)
+    return Measurement(
+        STEADY,
+        rows / earlier.rows,
+        f"{rows:,} rows against {earlier.rows:,} on {earlier.date}",
+        f"{file.name} has {rows:,} rows, down from {earlier.rows:,} on {earlier.date}. "
+        f"Check that the export is complete. {_ACCEPT}",
+    )
 
 
 def _columns(

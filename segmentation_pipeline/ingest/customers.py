@@ -15,9 +15,7 @@ Kind = Literal["number", "category", "date"]
 
 FEATURE_ROLES = ("numeric", "categorical", "date")
 _OUR_NAMES = {"snapshot_date", *ASSIGNMENTS.names}
-_TRUTH = dict.fromkeys(("yes", "y", "true", "t"), "1") | dict.fromkeys(
-    ("no", "n", "false", "f"), "0"
-)
+_TRUTH = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
 
 
 def level_key(level: str) -> str:

@@ -29,6 +29,7 @@ class Measurement:
     observed: str
     message: str = ""  # for a blocking check: the cause and the remedy, should it fail
     column: str | None = None
+    only_if_failed: bool = False  # true of what only a rerun measures, so its tables stay equal
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ def validate(measurements: Sequence[Measurement]) -> tuple[Finding, ...]:
     return tuple(
         Finding(m.check.name, m.column, row not in failed, m.check.blocking, m.observed, m.message)
         for row, m in enumerate(measurements)
+        if row in failed or not m.only_if_failed
     )
 
 

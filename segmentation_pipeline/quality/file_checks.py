@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from segmentation_pipeline.ingest.customers import CustomerFile, Customers
 from segmentation_pipeline.quality.checks import Check, Finding, Measurement
@@ -110,4 +111,8 @@ def _measure_ids(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
 def _varying(customers: Customers) -> int:
     columns = (customers.values[column.name] for column in customers.features)
     # The head nearly always settles it, and spares a pass over millions of rows.
-    return sum(values.head(200).nunique() > 1 or values.nunique() > 1 for values in columns)
+    return sum(_varies(values.head(200)) or _varies(values) for values in columns)
+
+
+def _varies(values: pd.Series) -> bool:
+    return values.nunique(dropna=values.dtype != "category") > 1  # a blank can be a category's "no"

@@ -23,6 +23,7 @@ CLEARLY_APART = 4.5  # standard deviations
 # k even where segments are real, so the better the evidence, the less is asked.
 KEEP_WHEN_FLAT, KEEP_WHEN_FLAT_INSIDE_CLEAR = 0.65, 0.85
 KEEP_WHEN_AGREED, KEEP_WHEN_AGREED_INSIDE_CLEAR = 0.9, 1.0
+ALL_ALIKE = 0.95  # a silhouette that only segments of near-identical customers reach
 NESTED = 0.98
 
 _FOUND = {
@@ -162,7 +163,7 @@ def _finest(
         reasons[scored] = f"Lost to {winner.candidate.title}: {fault or 'that one is finer'}."
     reasons[winner] = (
         f"It has the best common silhouette ({winner.silhouette:.2f}) of those that pass the gates."
-        if faults[winner]
+        if faults[winner] or winner.evidence == Evidence.NONE
         else f"It is the finest that passes the gates, keeps enough of the best silhouette "
         f"({winner.silhouette:.2f} of {best.silhouette:.2f}) and has {_FOUND[winner.evidence]}."
     )
@@ -173,7 +174,7 @@ def _shortfall(
     scored: Scored, best: Scored, clear: bool, trial: Callable[[Scored], Trial] | None
 ) -> str | None:
     """Why being finer is not enough for this candidate."""
-    if scored.evidence == Evidence.GAP:
+    if scored.evidence == Evidence.GAP or (scored is best and scored.silhouette >= ALL_ALIKE):
         return None
     if scored.evidence == Evidence.NONE:
         return "one of its borders has no gap and rests on chance or on a single column"

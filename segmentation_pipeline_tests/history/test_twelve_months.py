@@ -1,6 +1,7 @@
 """A year of generated snapshots in which a segment appears, one splits and two merge."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import duckdb
@@ -73,7 +74,7 @@ def test_migrations_add_up_to_both_snapshots(year):
     sizes = {
         d: rows.set_index("segment_id").customers for d, rows in segments.groupby("snapshot_date")
     }
-    for before, date in zip(DATES, DATES[1:], strict=False):
+    for before, date in pairwise(DATES):
         month = moves[moves.snapshot_date == date]
         assert month.groupby("from_segment_id").customers.sum().to_dict() == sizes[before].to_dict()
         assert month.groupby("to_segment_id").customers.sum().to_dict() == sizes[date].to_dict()

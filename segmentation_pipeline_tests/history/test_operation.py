@@ -1,0 +1,175 @@
+import json
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from segmentation_pipeline_tests.months import FEBRUARY, JANUARY, MARCH, months, options, save
+from segmentation_pipeline_tests.running import (
+    differing,
+    published_tables,
+    segmentation,
+    start,
+    table,
+)
+
+
+def run(folder, *arguments, settings="", expect=0):
+    arguments = arguments or [folder / "raw"]
+    return segmentation("run", *arguments, *options(folder, settings), expect=expect)
+
+
+def summary(folder, date):
+    return table(folder / "out", "summary", date).iloc[0]
+
+
+def ids(folder, date):
+    return table(folder / "out", "assignments", date).set_index("customer_id").segment_id
+
+
+def test_a_folder_run_skips_what_is_up_to_date_whatever_the_settings(folder):
+    (folder / "raw" / "notes.csv").write_text("a,b\n1,2\n")
+    result = run(folder, settings="[select]\nk = 5")
+    assert f"Up to date: {JANUARY}" in result.out
+    assert "Skipped notes.csv" in result.err
+    assert not (folder / "out" / "replaced").exists()
+
+
+def test_a_corrected_file_is_redone_with_its_ids_and_settings_and_the_old_version_kept(folder):
+    before, corrected = ids(folder, JANUARY), months()[JANUARY]
+    # The largest segment becomes the smallest, which would renumber a first run.
+    corrected = corrected.drop(corrected.index[before.to_numpy() == 1][20:170])
+    save(folder, JANUARY, corrected)
+    run(folder, settings="[select]\nk = 5")
+    after = ids(folder, JANUARY)
+    assert after.value_counts().idxmin() == 1
+    assert (after == before[after.index]).mean() > 0.98
+    assert len(table(folder / "out" / "replaced" / JANUARY / "1", "assignments")) == len(before)
+
+
+def test_restating_applies_new_settings_and_never_reuses_an_id(folder):
+    run(folder, folder / "raw", "--restate", settings="[select]\nk = 2")
+    assert len(kept := set(ids(folder, JANUARY))) == 2
+    run(folder, folder / "raw" / f"crm_{JANUARY}.csv", settings='[names]\n4 = "Returned"')
+    assert set(ids(folder, JANUARY)) == kept | {4}
+    assert table(folder / "out", "segments").segment_name.iloc[-1] == "Returned"
+
+
+def test_a_late_snapshot_takes_the_existing_ids_and_refreshes_only_the_next_links(folder):
+    tables = months({2: "appear"})
+    run(folder, save(folder, MARCH, tables[MARCH]))
+    before = published_tables(folder / "out")
+    run(folder, save(folder, FEBRUARY, tables[FEBRUARY]))
+    assert set(ids(folder, FEBRUARY)) == set(ids(folder, MARCH)) == {1, 2, 3, 4}
+    changed = [
+        name for name in differing(before, published_tables(folder / "out")) if FEBRUARY not in name
+    ]
+    assert changed == [
+        f"{name}/snapshot_date={MARCH}/data.parquet" for name in ("lineage", "migrations")
+    ]
+    assert set(table(folder / "out", "lineage", MARCH).event) == {"continued"}
+    moves = table(folder / "out", "migrations", MARCH).groupby("from_segment_id").customers.sum()
+    assert moves.to_dict() == ids(folder, FEBRUARY).value_counts().to_dict()
+
+
+def test_a_snapshot_older_than_all_inherits_from_the_one_after(folder):
+    run(folder, save(folder, "2025-12-31", months()[FEBRUARY]))
+    found = summary(folder, "2025-12-31")
+    assert (found.decision, str(found.inherits_from.date())) == ("kept", JANUARY)
+    assert summary(folder, JANUARY).decision == "first"
+
+
+def test_ids_and_names_survive_a_change_of_algorithm(folder):
+    run(folder, save(folder, FEBRUARY, months()[FEBRUARY]), "--algorithm", "kprototypes")
+    assert summary(folder, FEBRUARY)[["decision", "algorithm"]].tolist() == ["refit", "kprototypes"]
+    assert (ids(folder, FEBRUARY) - ids(folder, JANUARY)).dropna().eq(0).mean() > 0.95
+    assert table(folder / "out", "segments").segment_name.nunique() == 3
+
+
+@pytest.mark.parametrize(
+    ("refit", "events", "decision"), [("always", {}, "refit"), ("never", {2: "split"}, "kept")]
+)
+def test_the_refit_setting_is_honoured(refit, events, decision, folder):
+    save(folder, FEBRUARY, months(events)[FEBRUARY])
+    run(folder, settings=f'[history]\nrefit = "{refit}"')
+    assert summary(folder, FEBRUARY).decision == decision
+    assert set(ids(folder, FEBRUARY)) == {1, 2, 3}
+
+
+def test_without_ids_segments_are_matched_by_profile_and_no_moves_are_claimed(tmp_path):
+    tables = months({2: "appear"})
+    for date in (JANUARY, FEBRUARY):
+        save(
+            tmp_path, date, tables[date].drop(columns="customer_id").sample(frac=1, random_state=0)
+        )
+    run(tmp_path)
+    links = table(tmp_path / "out", "lineage", FEBRUARY)
+    assert links.event.tolist() == ["continued"] * 3 + ["new"]
+    assert table(tmp_path / "out", "migrations").empty
+
+
+def test_a_new_column_and_a_new_level_are_tolerated(folder):
+    february = months()[FEBRUARY].assign(nps=np.arange(400) % 11).astype({"plan": object})
+    february.loc[:9, "plan"] = "Student"
+    run(folder, save(folder, FEBRUARY, february))
+    assert summary(folder, FEBRUARY).decision == "kept"
+    assert not table(folder / "out", "columns", FEBRUARY).set_index("column").used["nps"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: rows[:120], "120 rows, down from 400"),
+        (lambda rows: rows.drop(columns="basket_value"), 'lacks the column "basket_value"'),
+        (lambda rows: rows.assign(basket_value=rows.plan), '"basket_value" has changed type'),
+        (lambda rows: rows.add_prefix("other_"), "different data.*--out"),
+        (lambda rows: rows[:0], "no rows"),
+        (lambda rows: rows.assign(customer_id=None), "blank in every row"),
+    ],
+)
+def test_a_broken_file_is_blocked_and_changes_nothing(change, message, folder):
+    before = published_tables(folder / "out")
+    result = run(folder, save(folder, FEBRUARY, change(months()[FEBRUARY])), expect=2)
+    assert re.search(message, result.err)
+    assert differing(before, published_tables(folder / "out")) == []
+
+
+def test_an_accepted_change_refits_and_keeps_the_ids(folder):
+    file = save(folder, FEBRUARY, months()[FEBRUARY].drop(columns="basket_value"))
+    run(folder, file, "--accept-changes")
+    assert summary(folder, FEBRUARY).decision == "refit"
+    assert set(table(folder / "out", "lineage", FEBRUARY).event) == {"continued"}
+
+
+def test_another_file_replaces_a_snapshot_only_with_an_explicit_date(folder):
+    other = save(folder, FEBRUARY, months()[FEBRUARY]).rename(folder / "export_2026-01.csv")
+    assert f"--date {JANUARY}" in run(folder, other, expect=2).err
+    run(folder, other, "--date", JANUARY)
+    assert ids(folder, JANUARY).index.tolist() == months()[FEBRUARY].customer_id.tolist()
+
+
+def test_a_newer_model_is_refused_by_name(folder):
+    model = folder / "out" / "models" / JANUARY / "model.json"
+    model.write_text(json.dumps({"format_version": 99}))
+    error = run(folder, save(folder, FEBRUARY, months()[FEBRUARY]), expect=2).err
+    assert f"{model} has format version 99" in error
+
+
+def test_a_newer_table_is_refused_by_name(folder):
+    file = folder / "out" / "summary" / f"snapshot_date={JANUARY}" / "data.parquet"
+    pq.write_table(pa.table({"format_version": [99]}), file)
+    assert f"{file} has format version 99" in run(folder, expect=2).err
+
+
+def test_two_runs_at_once_hand_out_each_id_once(folder):
+    arguments = options(folder)
+    files = [
+        save(folder, FEBRUARY, months({2: "appear"})[FEBRUARY]),
+        save(folder, MARCH, months({3: "split"})[MARCH]),
+    ]
+    runs = [start("run", file, *arguments) for file in files]
+    assert [(each.communicate()[1], each.returncode) for each in runs] == [("", 0)] * 2
+    new = [set(ids(folder, date)) - {1, 2, 3} for date in (FEBRUARY, MARCH)]
+    assert sorted(map(sorted, new)) == [[4], [5]]
