@@ -1,11 +1,12 @@
 """The `segmentation` command. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 
 import typer
 
-from segmentation_pipeline.cli import generate, init, run, score, ui, worker
+from segmentation_pipeline.cli import animate, generate, init, run, score, ui, worker
 from segmentation_pipeline.errors import InputError
 
 INTERRUPTED = 130
@@ -17,7 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run.run, ui.ui, worker.worker, score.score, init.init, generate.generate):
+COMMANDS = run.run, ui.ui, worker.worker, score.score, animate.animate, init.init, generate.generate
+for command in COMMANDS:
     app.command()(command)
 
 
@@ -33,6 +35,8 @@ def _machine_fault(error: Exception) -> str | None:
 
 def main() -> None:
     status: int | str | None = 0
+    # The imports make a million long-lived objects, which the default would rescan again and again.
+    gc.set_threshold(100_000, 20, 100)
     try:
         app()
     except SystemExit as stop:

@@ -1,7 +1,6 @@
 """A published snapshot, in a few lines for the terminal."""
 
 import datetime as dt
-from collections.abc import Callable
 
 import pandas as pd
 from rich import box
@@ -9,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from segmentation_pipeline.interpretation.outcomes import headline_level
-from segmentation_pipeline.interpretation.rounding import percent, plain_number
+from segmentation_pipeline.interpretation.rounding import percent
+from segmentation_pipeline.report.outcomes import headline_outcomes
 from segmentation_pipeline.storage.store import Store
 
 SHOWN = 5  # warnings and left-out columns; the tables have the rest
@@ -61,17 +60,10 @@ def _segments(segments: pd.DataFrame, outcomes: pd.DataFrame) -> Table:
 
 
 def _first_outcome(segments: pd.DataFrame, outcomes: pd.DataFrame) -> dict[str, list[str]]:
-    if outcomes.empty:
-        return {}
-    name = outcomes["outcome"].iloc[0]
-    rows = outcomes[outcomes["outcome"] == name]
-    show: Callable[[float], str] = plain_number
-    if rows["level"].notna().any():
-        weights = rows["segment_id"].map(segments.set_index("segment_id")["share"])
-        level = headline_level((rows["value"] * weights).groupby(rows["level"]).sum().to_dict())
-        name, rows, show = f"{name}: {level}", rows[rows["level"] == level], percent
-    values = segments["segment_id"].map(rows.set_index("segment_id")["value"])
-    return {name: ["" if pd.isna(value) else show(value) for value in values]}
+    return {
+        outcome.title: [outcome.of(segment) for segment in segments["segment_id"]]
+        for outcome in headline_outcomes(outcomes)[:1]
+    }
 
 
 def _plain(text: str, style: str = "") -> Text:

@@ -18,7 +18,7 @@ from segmentation_pipeline.storage.schemas import SUMMARY, TABLES
 OTHER_TABLES = [name for name in TABLES if name != SUMMARY.name]
 
 
-@snapshot_asset("publishing", deps=[name for name in OTHER_TABLES if name != "rejected_rows"])
+@snapshot_asset("publishing", deps=["report", *(t for t in OTHER_TABLES if t != "rejected_rows")])
 def summary(
     segmentation: Segmentation, rejected_rows: pd.DataFrame, work: WorkArea
 ) -> dg.MaterializeResult:
@@ -40,6 +40,7 @@ def _prepare_new_model(segmentation: Segmentation, work: Work) -> None:
     """A model goes out only with all its tables, and with the next snapshot's links to it."""
     for name in OTHER_TABLES:
         work.stored(work.staged.table(name, work.date), name)
+    work.stored(work.staged.report(work.date), "report")
     require_current(segmentation, work.store)
     if following := work.store.neighbours(work.date)[1]:
         assigned = read_parquet(work.table("assignments"), ["customer_id", "segment_id"])

@@ -9,7 +9,9 @@ from segmentation_pipeline.features.points import Features
 from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.interpretation.outcomes import outcome_separation
 from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_table, snapshot_asset
+from segmentation_pipeline.orchestration.assets.report import as_pictures
 from segmentation_pipeline.orchestration.assets.sweeps import SWEEP_INS
+from segmentation_pipeline.report.charts.sweeps import elbow_chart
 from segmentation_pipeline.selection.all_rows import model_labels_table, polish_models
 from segmentation_pipeline.selection.selecting import Selection, select_models
 
@@ -39,7 +41,8 @@ def candidates(clean_customers: Customers, selected_models: Selection) -> dg.Out
     separations = [outcome_separation(searched, labels) for labels in selected_models.labels]
     table = selected_models.candidates.assign(outcome_separation=separations)
     best = table.loc[table["selected"], ["algorithm", "k", "common_silhouette", "reason"]]
-    return dg.Output(table, metadata={"selected": as_table(best)})
+    elbow = as_pictures([elbow_chart(table)])
+    return dg.Output(table, metadata={"selected": as_table(best)} | elbow)
 
 
 @snapshot_asset("selection")

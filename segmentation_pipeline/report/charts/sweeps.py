@@ -1,0 +1,125 @@
+"""The sweep's scores by k, and the density algorithms' graphs."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from segmentation_pipeline.clustering.algorithms import ALGORITHMS
+from segmentation_pipeline.report.charts.canvas import (
+    INK,
+    INNER,
+    LINE,
+    MARGIN,
+    MUTED,
+    Chart,
+    drawing,
+)
+from segmentation_pipeline.report.colouring import CLUSTER_COLOURS
+
+HEIGHT = 2.9
+LEGEND_COLUMNS = 3
+TOO_PALE = ("#ffb3a7", "#9ff0e6", "#f5e900")  # for a thin line on white
+# An algorithm looks the same in every chart, and never like a segment.
+_COLOURS = cycle(colour for colour in CLUSTER_COLOURS if colour not in TOO_PALE)
+STYLES: dict[str, dict[str, Any]] = {
+    name: {"color": colour, "marker": marker, "markersize": 4.5, "linewidth": 1.2}
+    for name, colour, marker in zip(ALGORITHMS, _COLOURS, cycle("os^DvPX*"), strict=False)
+}
+RING: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 11, "fillstyle": "none", "lw": 0}
+
+
+@dataclass(frozen=True)
+class Curve:
+    algorithm: str
+    k: tuple[int, ...]
+    values: tuple[float, ...]
+    ringed: tuple[bool, ...]
+
+
+def elbow_chart(candidates: pd.DataFrame) -> Chart | None:
+    """Costs are in each algorithm's own units, so each is shown as a share of its highest."""
+    highest = candidates.groupby("algorithm")["cost"].transform("max")
+    curves = _curves(candidates, 100 * candidates["cost"] / highest, "elbow")
+    return _by_k("elbow", "Elbow", "cost, % of its highest", "the bend", curves)
+
+
+def silhouette_chart(candidates: pd.DataFrame) -> Chart | None:
+    curves = _curves(candidates, candidates["silhouette"], "selected")
+    return _by_k("silhouette", "Silhouette", "in its own space", "selected", curves)
+
+
+def calinski_harabasz_chart(candidates: pd.DataFrame) -> Chart | None:
+    curves = _curves(candidates, candidates["calinski_harabasz"], "selected")
+    return _by_k("calinski_harabasz", "Calinski-Harabasz", "variance ratio", "selected", curves)
+
+
+def k_distance_chart(curve: np.ndarray | None, candidates: pd.DataFrame) -> Chart | None:
+    if curve is None or not len(curve):
+        return None
+    chosen = candidates[(candidates["algorithm"] == "dbscan") & candidates["selected"]]
+    eps = next((json.loads(params)["eps"] for params in chosen["params"]), None)
+    title = "DBSCAN: k-distance graph" + (f", eps = {eps:g}" if eps else "")
+    with drawing(title, HEIGHT) as canvas:
+        axes = canvas.axes(HEIGHT, "customers, sorted by that distance", "distance to k-th nearest")
+        axes.plot(curve, color=INK, linewidth=1.5)
+        if eps:
+            axes.axhline(eps, color=MUTED, linestyle="--", linewidth=1)
+        axes.margins(y=0.12)
+        axes.set_ylim(bottom=0)
+        return canvas.chart("k_distance")
+
+
+def reachability_chart(curve: np.ndarray | None) -> Chart | None:
+    if curve is None or not len(curve):
+        return None
+    with drawing("OPTICS: reachability plot", HEIGHT) as canvas:
+        axes = canvas.axes(HEIGHT, "customers, in the order visited", "reachability distance")
+        axes.fill_between(np.arange(len(curve)), curve, color=MUTED, linewidth=0.5)
+        axes.set_ylim(bottom=0)
+        return canvas.chart("reachability")
+
+
+def _curves(candidates: pd.DataFrame, values: pd.Series, ring: str) -> tuple[Curve, ...]:
+    table = candidates.assign(value=values)[np.isfinite(values)]
+    # A density algorithm can find one k several times. Its selected model stands for that k.
+    table = table.sort_values(["k", ring, "value"]).drop_duplicates(["algorithm", "k"], keep="last")
+    return tuple(
+        Curve(name, tuple(own["k"].astype(int)), tuple(own["value"]), tuple(own[ring]))
+        for name in ALGORITHMS
+        if len(own := table[table["algorithm"] == name])
+    )
+
+
+@lru_cache(maxsize=1)  # the elbow is shown with the candidates, and is the report's first
+def _by_k(name: str, title: str, unit: str, ring: str, curves: tuple[Curve, ...]) -> Chart | None:
+    from matplotlib.ticker import EngFormatter, MaxNLocator
+
+    if not curves:
+        return None
+    lines = -(-(len(curves) + 1) // LEGEND_COLUMNS)
+    with drawing(f"{title} by k", LINE * lines + 0.15 + HEIGHT) as canvas:
+        keys = {curve.algorithm: STYLES[curve.algorithm] for curve in curves} | {ring: RING}
+        for at, (key, style) in enumerate(keys.items()):
+            line, column = divmod(at, LEGEND_COLUMNS)
+            x, middle = MARGIN + column * INNER / LEGEND_COLUMNS, canvas.top + LINE * (line + 0.5)
+            canvas.marker(x + 0.09, middle, **style)
+            canvas.text(x + 0.24, middle, key)
+        canvas.top += LINE * lines + 0.15
+        axes = canvas.axes(HEIGHT, "clusters (k)", unit)
+        for curve in reversed(curves):  # where they coincide, the first shows
+            joined = "none" if ALGORITHMS[curve.algorithm].by_density else "-"
+            axes.plot(curve.k, curve.values, linestyle=joined, **STYLES[curve.algorithm])
+        k = np.concatenate([curve.k for curve in curves])
+        values = np.concatenate([curve.values for curve in curves])
+        rings = np.concatenate([curve.ringed for curve in curves])
+        axes.plot(k[rings], values[rings], **RING)
+        axes.xaxis.set_major_locator(MaxNLocator(11, integer=True, min_n_ticks=1))
+        if values.max() >= 10_000:  # written out, such figures would run into the axis's name
+            axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.margins(y=0.08)
+        return canvas.chart(name)

@@ -1,0 +1,78 @@
+"""Each outcome as the one figure per segment that is worth showing."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from segmentation_pipeline.interpretation.outcomes import headline_level
+from segmentation_pipeline.interpretation.phrases import shorten
+from segmentation_pipeline.interpretation.rounding import percent, plain_number
+
+TITLE_WIDTH = 40  # of the column and of the level, so that both fit a table's heading
+
+
+@dataclass(frozen=True)
+class Estimate:
+    segment_id: int
+    value: float
+    ci_low: float
+    ci_high: float
+    lift: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A number's mean, or the rate of a category's headline level."""
+
+    title: str
+    is_rate: bool
+    overall: float
+    estimates: dict[int, Estimate]  # by segment id; none where no member's outcome is known
+    metric: str
+    segment_score: float
+    all_columns_score: float
+
+    def show(self, value: float) -> str:
+        return percent(value) if self.is_rate else plain_number(value)
+
+    def of(self, segment_id: int) -> str:
+        estimate = self.estimates.get(segment_id)
+        return self.show(estimate.value) if estimate else ""
+
+    @property
+    def has_lift(self) -> bool:
+        """A ratio to the overall mean says nothing once means can be negative."""
+        return self.overall > 0 and all(each.value >= 0 for each in self.estimates.values())
+
+    @property
+    def highest(self) -> Estimate | None:
+        """Among the segments that are above the overall figure by more than chance."""
+        above = (each for each in self.estimates.values() if each.ci_low > self.overall)
+        return max(above, key=lambda each: each.value, default=None)
+
+    @property
+    def lowest(self) -> Estimate | None:
+        below = (each for each in self.estimates.values() if each.ci_high < self.overall)
+        return min(below, key=lambda each: each.value, default=None)
+
+
+def headline_outcomes(outcomes: pd.DataFrame) -> list[Outcome]:
+    """One for each outcome in the `outcomes` table, in its order."""
+    return [_headline(name, rows) for name, rows in outcomes.groupby("outcome", sort=False)]
+
+
+def _headline(name: str, rows: pd.DataFrame) -> Outcome:
+    title, is_rate = shorten(name, TITLE_WIDTH), bool(rows["level"].notna().any())
+    if is_rate:
+        level = headline_level({level: _overall(own) for level, own in rows.groupby("level")})
+        title, rows = f"{title}: {shorten(level, TITLE_WIDTH)}", rows[rows["level"] == level]
+    known = rows.loc[rows["value"].notna(), ["segment_id", "value", "ci_low", "ci_high", "lift"]]
+    estimates = {row[0]: Estimate(*row) for row in known.itertuples(index=False)}
+    scores = rows[["metric", "segment_score", "all_columns_score"]].iloc[0]
+    return Outcome(title, is_rate, _overall(rows), estimates, *scores)
+
+
+def _overall(rows: pd.DataFrame) -> float:
+    """The figure over all customers, recovered from the lift, which is null where that is 0."""
+    each = (rows["value"] / rows["lift"]).dropna()
+    return float(each.iloc[0]) if len(each) else 0.0

@@ -1,0 +1,59 @@
+"""What a report is made from."""
+
+import datetime as dt
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from upath import UPath
+
+from segmentation_pipeline.clustering.model import Sweep
+from segmentation_pipeline.features.encoder import Encoder
+from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.interpretation.groups import Sample, draw_sample
+from segmentation_pipeline.selection.selecting import Selection
+from segmentation_pipeline.storage.files import read_parquet
+from segmentation_pipeline.storage.store import Store
+
+SHOWN_ROWS = 8_000  # more dots than this only cover one another
+
+
+@dataclass(frozen=True)
+class Tables:
+    """One snapshot's tables, whether they are staged or published."""
+
+    file: Callable[[str], UPath]
+
+    def read(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        return read_parquet(self.file(name), columns).to_pandas()
+
+    def sample(self, seed: int) -> Sample:
+        """The customers that the charts show. Small segments get more than their share."""
+        ids = read_parquet(self.file("assignments"), ["segment_id"])[0].to_numpy()
+        return draw_sample(ids, SHOWN_ROWS, seed)
+
+    def places(self, prefix: str, axes: str, rows: np.ndarray) -> np.ndarray:
+        """(rows, axes) from `embeddings`, holding one whole column at a time."""
+        file = self.file("embeddings")
+        return np.column_stack(
+            [read_parquet(file, [f"{prefix}_{axis}"])[0].take(rows).to_numpy() for axis in axes]
+        )
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tables: Tables
+    store: Store  # where the earlier snapshots are published
+    customers: Customers
+    segmentation: Segmentation  # the published model, which may be another snapshot's
+    selection: Selection  # this snapshot's sweep
+    encoder: Encoder  # the sweep's
+    dbscan: Sweep
+    optics: Sweep
+    seed: int
+
+    @property
+    def date(self) -> dt.date:
+        return self.segmentation.date

@@ -1,0 +1,25 @@
+// Copying a rule, and unfolding the page for print.
+(() => {
+  for (const button of document.querySelectorAll(".copy")) {
+    button.addEventListener("click", async () => {
+      const rule = button.previousElementSibling;
+      try {
+        await navigator.clipboard.writeText(rule.textContent);
+        button.textContent = "Copied";
+      } catch {
+        getSelection().selectAllChildren(rule);
+        button.textContent = "Selected: now copy it";
+      }
+    });
+    button.addEventListener("blur", () => { button.textContent = "Copy"; });
+  }
+
+  let folded = [];
+  addEventListener("beforeprint", () => {
+    folded = [...document.querySelectorAll("details:not([open])")];
+    for (const each of folded) each.open = true;
+  });
+  addEventListener("afterprint", () => {
+    for (const each of folded) each.open = false;
+  });
+})();

@@ -1,0 +1,91 @@
+import html
+import re
+import shutil
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from segmentation_pipeline_tests.report.awkward import DATES, MARKUP, report_of
+from segmentation_pipeline_tests.running import segmentation, table
+
+
+def words(report):
+    page = re.sub(r"(?s)<(style|script).*?</\1>|<[^>]+>", " ", report.read_text())
+    return " ".join(html.unescape(page).split())
+
+
+def test_sections_come_in_order_and_history_only_once_there_is_one(published):
+    first, second = (
+        re.findall(r'<section id="(\w+)"', report_of(published, date).read_text()) for date in DATES
+    )
+    assert first == ["segments", "differences", "maps", "model", "data"]
+    assert second == [*first, "time"]
+
+
+def test_the_verdict_names_the_segment_that_leaves(published):
+    smallest = table(published, "segments", DATES[-1]).nsmallest(1, "customers").iloc[0]
+    expected = f"highest in {smallest.segment_id} {smallest.segment_name} , at 100%"
+    assert "churn: yes is 25% overall" in words(report_of(published))
+    assert expected in words(report_of(published))
+
+
+def test_a_kept_model_is_told_apart_from_the_sweep(published):
+    assert f"fitted on the snapshot of {DATES[0]}, and kept" in words(report_of(published))
+    assert "and kept" not in words(report_of(published, DATES[0]))
+
+
+def test_it_holds_no_ids_paths_or_users_markup(published):
+    page = report_of(published).read_text()
+    assert table(published, "rejected_rows").customer_id.notna().all()
+    assert "duplicate of an earlier row" in page
+    for private in ("ZQ-", str(published.parent), MARKUP):
+        assert private not in page
+
+
+def test_every_chart_is_also_a_file(published):
+    files = {file.stem for file in report_of(published).parent.glob("*.png")}
+    assert len(files) == report_of(published).read_text().count("data:image/png")
+    assert {"elbow", "shap", "pca", "tsne", "k_distance", "reachability", "sizes", "flow"} <= files
+
+
+def test_an_equal_run_gives_the_same_bytes(published, tmp_path):
+    segmentation("run", published.parent / f"customers_{DATES[0]}.csv", "--out", tmp_path)
+    assert report_of(tmp_path, DATES[0]).read_bytes() == report_of(published, DATES[0]).read_bytes()
+
+
+def test_a_rerun_shows_no_later_snapshot(published, tmp_path):
+    out = shutil.copytree(published, tmp_path / "out")
+    segmentation("run", published.parent / f"customers_{DATES[0]}.csv", "--out", out, "--k", 2)
+    assert "in 2 segments" in words(report_of(out, DATES[0]))
+    assert "Over time" not in words(report_of(out, DATES[0]))
+
+
+def test_two_customers_one_algorithm_and_no_id_or_outcome(tmp_path):
+    (tmp_path / "one.toml").write_text('[sweep]\nalgorithms = ["kmeans"]')
+    for date in DATES:
+        two = pd.DataFrame({"spend": [1.5, 90.5], "visits": [-3.5, 20.5]})
+        two.to_csv(tmp_path / f"{date}.csv", index=False)
+    segmentation("run", tmp_path, "--out", tmp_path / "out", "--config", tmp_path / "one.toml")
+    text = words(report_of(tmp_path / "out"))
+    assert "2 customers in 2 segments" in text and "no flow diagram" in text
+    assert not re.search(r"\b(nan|None|dbscan)\b|<NA>", text)
+
+
+@pytest.mark.parametrize("colouring", [[], ["--algorithm", "kmodes", "--date", DATES[0]]])
+def test_the_animation_turns(published, tmp_path, colouring):
+    segmentation("animate", "--to", tmp_path / "turn.gif", "--out", published, *colouring)
+    with Image.open(tmp_path / "turn.gif") as gif:
+        assert gif.n_frames > 30  # equal frames would have been merged
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        (["--to", "turn.gif", "--algorithm", "kmean"], 'Did you mean "kmeans"'),
+        (["--to", "turn.gif", "--date", "2020-01-01"], DATES[0]),
+        (["--to", "turn.mp4"], ".gif"),
+    ],
+)
+def test_a_wrong_option_to_animate_is_named(published, options, remedy):
+    assert remedy in segmentation("animate", "--out", published, *options, expect=2).err
