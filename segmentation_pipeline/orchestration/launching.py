@@ -1,8 +1,8 @@
 """Materializing snapshots from the command line, with a progress bar in place of Dagster's log."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 
 import dagster as dg
@@ -11,6 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.orchestration.automation import JOB
+from segmentation_pipeline.orchestration.connections import kept_connections
 from segmentation_pipeline.orchestration.graph import build_definitions
 from segmentation_pipeline.orchestration.instance import open_instance
 from segmentation_pipeline.orchestration.planning import Request
@@ -18,7 +19,7 @@ from segmentation_pipeline.orchestration.project import Project, register
 from segmentation_pipeline.orchestration.turns import OUT_TAG, Turns
 from segmentation_pipeline.orchestration.work import run_config
 
-Outcomes = Iterator[tuple[Request, Sequence[dg.DagsterEvent]]]
+Outcomes = Generator[tuple[Request, Sequence[dg.DagsterEvent]], None, None]
 
 
 class RunFailed(Exception):
@@ -34,9 +35,10 @@ def materialize(
     with open_instance(settings) as instance:
         Turns(instance, project.store()).close_dead_runs()
         register(instance, (request.date for request in requests))
-        for request, events in launch(project, instance, requests, console):
-            succeeded = any(event.is_job_success for event in events)
-            yield request, None if succeeded else _fault(events)
+        with closing(launch(project, instance, requests, console)) as outcomes:
+            for request, events in outcomes:
+                succeeded = any(event.is_job_success for event in events)
+                yield request, None if succeeded else _fault(events)
 
 
 def _in_this_process(
@@ -51,7 +53,7 @@ def _in_this_process(
             turns.await_turn(held)
         for request in requests:
             config = run_config(request) | {"loggers": {"console": {}}}
-            with _progress(console) as progress:
+            with _progress(console) as progress, kept_connections():
                 log.show = _bar(progress, request, job)
                 result = job.execute_in_process(
                     config, instance, str(request.date), raise_on_error=False, tags=tags
@@ -117,6 +119,6 @@ def _fault(events: Sequence[dg.DagsterEvent]) -> InputError:
     message = error.message.partition(": ")[2].strip()
     if error.cls_name == InputError.__name__:
         return InputError(message)
-    if message.startswith("[Errno"):
+    if message.startswith("[Errno") or error.cls_name == "WorkerLostError":
         raise OSError(message)
     raise RunFailed(error.to_string())

@@ -16,6 +16,7 @@ import pandas as pd
 from upath import UPath
 
 from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.orchestration.connections import kept_connections
 from segmentation_pipeline.orchestration.handover import Handover
 from segmentation_pipeline.orchestration.planning import Request, request_for
 from segmentation_pipeline.orchestration.turns import PARTITION_TAG, Turns
@@ -161,7 +162,8 @@ def work_resource(context: dg.InitResourceContext) -> Iterator[Work]:
         if not handover:
             held.enter_context(turns.running(run.run_id))
             turns.await_turn(held, str(work.date))
-        elif not turns.is_running(run.run_id):
+            held.enter_context(kept_connections(but_for=run.run_id))
+        elif run.is_finished or not turns.is_running(run.run_id):
             raise RuntimeError("The run that sent this step has stopped, and its turn is over.")
         held.enter_context(one_native_thread())
         yield work.head_start if handover and handover.head_start else work
