@@ -1,0 +1,1 @@
+"""Each figure in docs/performance.md, measured beside its peer in the same run."""

@@ -4,7 +4,7 @@ python -m benchmarks.choosing           # the seeds that are reported
 python -m benchmarks.choosing --tuning  # the seeds that thresholds were tuned on
 """
 
-import argparse
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -81,9 +81,7 @@ def verdict_without_structure(seed: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tuning", action="store_true")
-    first = 0 if parser.parse_args().tuning else 10_000
+    first = 0 if "--tuning" in sys.argv else 10_000
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         results = pd.DataFrame(pool.map(measure_planted, range(first, first + PLANTED)))
         verdicts = list(pool.map(verdict_without_structure, range(first, first + STRUCTURELESS)))

@@ -1,13 +1,12 @@
 """How many unchanged customers keep their segment id for a year, beside monthly k-means refits."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 from sklearn.cluster import KMeans
 
+from benchmarks.timing import command
 from segmentation_pipeline.storage.store import locate
 from segmentation_pipeline.synthetic.snapshots import Event, evolve, write_snapshot
 
@@ -43,8 +42,7 @@ def main() -> None:
                     refit=refit(snapshot.table, len(set(snapshot.truth))),
                 )
             )
-        command = [sys.executable, "-m", "segmentation_pipeline.cli", "run", raw, "--out", out]
-        subprocess.run(command, check=True, capture_output=True, cwd=name)
+        command("run", raw, "--out", out, cwd=Path(name))
         assigned = pd.read_parquet(out / "assignments").astype({"snapshot_date": str})
         print("Decisions:", *pd.read_parquet(out / "summary").decision)
     followed = pd.concat(months).merge(assigned)

@@ -10,6 +10,7 @@ from sklearn import datasets
 from segmentation_pipeline.synthetic.population import Design, generate_table
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+TELCO = SHARED / "telco" / "Telco-Customer-Churn.csv"
 
 
 @dataclass(frozen=True)

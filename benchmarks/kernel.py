@@ -1,0 +1,68 @@
+"""k = 2..9 with 10 starts, beside FasterKModes and kmodes."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from FasterKModes import FasterKModes, FasterKPrototypes
+from kmodes import kmodes, kprototypes
+
+from benchmarks.tables import SHARED
+from benchmarks.timing import compare, timed
+from segmentation_pipeline import KModes, KPrototypes
+from segmentation_pipeline.synthetic.population import Design, generate_table
+
+KS, SHARED_OPTIONS, GAMMA = range(2, 10), {"n_init": 10, "random_state": 0}, 0.5
+KMODES_ROWS = 1_000  # a size that the kmodes package can finish
+
+
+def matrix(table: pd.DataFrame) -> tuple[np.ndarray, list[int]]:
+    """Standardised numbers, then category codes, and the positions of those."""
+    numbers = table.select_dtypes("number")
+    codes = [pd.factorize(table[name])[0] for name in table if name not in numbers]
+    rows = np.column_stack([(numbers - numbers.mean()) / numbers.std(ddof=0), *codes])
+    return rows.astype(np.float32), list(range(numbers.shape[1], rows.shape[1]))
+
+
+def sweep(estimator: Any, rows: np.ndarray, categorical: list[int] | None) -> float:
+    """The total cost over all k."""
+    total = 0.0
+    for k in KS:
+        model = estimator(n_clusters=k, **SHARED_OPTIONS)
+        model.fit(rows) if categorical is None else model.fit(rows, categorical=categorical)
+        total += model.cost_ if hasattr(model, "cost_") else model.compute_score(rows)
+    return total
+
+
+def race(title: str, rows: np.ndarray, categorical: list[int] | None, peer: str) -> None:
+    estimators = {
+        "ours": (KModes, partial(KPrototypes, gamma=GAMMA)),
+        "FasterKModes": (
+            partial(FasterKModes, print_log=False, use_simd=True),
+            partial(FasterKPrototypes, print_log=False, gamma=GAMMA),
+        ),
+        "kmodes": (
+            partial(kmodes.KModes, init="Huang", n_jobs=-1),
+            partial(kprototypes.KPrototypes, init="Huang", n_jobs=-1, gamma=GAMMA),
+        ),
+    }
+    ours, theirs = (estimators[name][categorical is not None] for name in ("ours", peer))
+    seconds, cost = timed(partial(sweep, ours, rows, categorical), repeats=5)
+    # FasterKModes compiles C on its first fit, as we do, so it is warmed up too.
+    repeats = 1 if peer == "kmodes" else 2
+    peer_seconds, peer_cost = timed(partial(sweep, theirs, rows, categorical), repeats)
+    compare(title, seconds, peer, peer_seconds, f"Total cost {cost:,.0f} against {peer_cost:,.0f}.")
+
+
+def main() -> None:
+    if (file := SHARED / "telco" / "mixed_15.csv").exists():
+        telco = matrix(pd.read_csv(file, index_col=0, dtype={"SeniorCitizen": str}))
+        race("k-prototypes, mixed_15", *telco, "FasterKModes")
+    design = Design(k=5, numbers=5, categories=10, separation=4, gaps=0)
+    rows, categorical = matrix(generate_table(design, 100_000, seed=0)[0])
+    codes = np.ascontiguousarray(rows[:, categorical], np.uint8)
+    race("k-prototypes, 100,000 rows", rows, categorical, "FasterKModes")
+    race("k-modes, 100,000 rows", codes, None, "FasterKModes")
+    race(f"k-prototypes, {KMODES_ROWS:,} rows", rows[:KMODES_ROWS], categorical, "kmodes")
+    race(f"k-modes, {KMODES_ROWS:,} rows", codes[:KMODES_ROWS], None, "kmodes")
