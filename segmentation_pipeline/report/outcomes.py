@@ -51,6 +51,16 @@ class Outcome:
         return max(above, key=lambda each: each.value, default=None)
 
     @property
+    def nearly_as_high(self) -> list[Estimate]:
+        """The others above the overall figure whose intervals reach the highest one's."""
+        top = self.highest
+        return [
+            each
+            for each in sorted(self.estimates.values(), key=lambda each: -each.value)
+            if top and each is not top and each.ci_low > self.overall and each.ci_high >= top.ci_low
+        ]
+
+    @property
     def lowest(self) -> Estimate | None:
         below = (each for each in self.estimates.values() if each.ci_high < self.overall)
         return min(below, key=lambda each: each.value, default=None)

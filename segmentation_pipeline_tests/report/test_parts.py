@@ -88,3 +88,12 @@ def test_the_heat_map_tells_a_fact_once_and_takes_no_ratio_of_negatives():
     rows = heat_map(profiles, ["backup", "support", "balance"], customers.columns)
     assert [row.detail for row in rows] == ["offline", "yes", "yes", "mean"]
     assert rows[0].cells[1].lift == pytest.approx(3) and np.isnan(rows[-1].cells[3].lift)
+
+
+def test_a_segment_as_high_as_the_highest_is_named_too():
+    ids, place = np.repeat([1, 2, 3], 100), np.tile(np.arange(100), 3)
+    left = np.where(place < np.repeat([60, 62, 5], 100), "yes", "no")
+    customers = customers_of({"spend": place, "left": left}, outcomes=["left"])
+    [outcome] = headline_outcomes(outcomes_by_segment(customers, ids, ["spend"], 0))
+    named = [outcome.highest, *outcome.nearly_as_high, outcome.lowest]
+    assert [each.segment_id for each in named] == [2, 1, 3]

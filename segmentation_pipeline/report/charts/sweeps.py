@@ -86,6 +86,9 @@ def reachability_chart(curve: np.ndarray | None) -> Chart | None:
 
 def _curves(candidates: pd.DataFrame, values: pd.Series, ring: str) -> tuple[Curve, ...]:
     table = candidates.assign(value=values)[np.isfinite(values)]
+    # A losing density model with dozens of clusters would squeeze the swept range into a corner.
+    beyond = table["k"] > candidates.loc[candidates["cost"].notna(), "k"].astype(float).max()
+    table = table[~beyond.fillna(False) | table["selected"]]
     # A density algorithm can find one k several times. Its selected model stands for that k.
     table = table.sort_values(["k", ring, "value"]).drop_duplicates(["algorithm", "k"], keep="last")
     return tuple(
