@@ -32,6 +32,10 @@ test: lint
 test-browser: .venv/installed-dev
 	$(BIN)/pytest -m browser
 
+# Needs redis-server, PostgreSQL and SeaweedFS's weed: see docs/cluster.md.
+test-cluster: .venv/installed-dev .venv/installed-cluster
+	$(BIN)/pytest -m cluster
+
 benchmark: .venv/installed-benchmark
 	$(BIN)/python -m benchmarks $(ONLY)
 

@@ -1,6 +1,10 @@
 telemetry:
   enabled: false
 
+# The dialog that asks for an e-mail address.
+nux:
+  enabled: false
+
 # One snapshot at a time, so that a backfill settles ids in date order.
 concurrency:
   pools:

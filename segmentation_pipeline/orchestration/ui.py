@@ -1,6 +1,7 @@
 """Dagster's webserver and daemon, on this machine only."""
 
 import os
+import signal
 import socket
 import sys
 from typing import NoReturn
@@ -17,8 +18,8 @@ HOST = "127.0.0.1"
 
 def serve(project: Project, port: int) -> NoReturn:
     """Become `dagster dev`, so that signals reach it and it stops its own children."""
-    build_definitions(project)  # a fault in the settings is told here, not buried in its log
     _require_free(port)
+    build_definitions(project)  # a fault in the settings is told here, not buried in its log
     settings = project.settings()
     store, folder = project.store(), locate(settings.input.path)
     if settings.execution.broker:
@@ -34,6 +35,8 @@ def serve(project: Project, port: int) -> NoReturn:
     print(
         f"Starting Dagster at http://{HOST}:{port}, watching {folder}. Ctrl-C stops it.", flush=True
     )
+    # A shell starts a background job with SIGINT ignored, and Dagster treats SIGTERM the same way.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, [sys.executable, "-W", "ignore", "-m", *command], environment)
 
 

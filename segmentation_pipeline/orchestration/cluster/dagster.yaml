@@ -1,6 +1,10 @@
 telemetry:
   enabled: false
 
+# The dialog that asks for an e-mail address.
+nux:
+  enabled: false
+
 storage:
   postgres:
     postgres_url:

@@ -1,6 +1,7 @@
 """One step on its way through Celery."""
 
 import sys
+import warnings
 from typing import Any
 
 import dagster as dg
@@ -15,6 +16,9 @@ from dagster_celery.executor import _submit_task
 
 from segmentation_pipeline.orchestration.instance import require_database
 from segmentation_pipeline.orchestration.locks import DatabaseLocks
+
+# Dagster declares its one task anew for each step, and Celery remarks on it each time.
+warnings.filterwarnings("ignore", "Task name 'execute_plan' is already registered")
 
 
 class SubmittedStep:
@@ -52,7 +56,8 @@ class SubmittedStep:
         """The step's events, serialized."""
         try:
             if not self._result.ready():
-                raise TaskRevokedError if self._revoked else WorkerLostError("its worker stopped.")
+                lost = WorkerLostError(f"the worker stopped during {self._step.key}")
+                raise TaskRevokedError if self._revoked else lost
             events = self._result.get()
         except TaskRevokedError:
             raise
