@@ -2,6 +2,7 @@ import os
 import re
 import signal
 import socket
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,12 +15,19 @@ from segmentation_pipeline.orchestration.project import register
 from segmentation_pipeline.orchestration.turns import OUT_TAG, PARTITION_TAG
 from segmentation_pipeline.settings import load_settings
 from segmentation_pipeline_tests import serving
+from segmentation_pipeline_tests.orchestration.deployment import (
+    FEBRUARY,
+    JANUARY,
+    MARCH,
+    Deployment,
+    dates,
+)
 from segmentation_pipeline_tests.running import differing, published_tables, segmentation, start
 from segmentation_pipeline_tests.serving import HOST, PATIENCE, graphql, wait_for, write_settings
 
 pytestmark = pytest.mark.cluster
 
-JANUARY, FEBRUARY, MARCH, APRIL = "2026-01-31", "2026-02-28", "2026-03-31", "2026-04-30"
+APRIL = "2026-04-30"
 STARTED, SUCCEEDED = dg.DagsterEventType.STEP_START, dg.DagsterEventType.STEP_SUCCESS
 
 
@@ -28,8 +36,8 @@ class Reference:
     files: list[Path]
     out: Path
 
-    def tables(self, *dates):
-        return {k: v for date in dates for k, v in published_tables(self.out, date).items()}
+    def tables(self, *days):
+        return {k: v for date in days for k, v in published_tables(self.out, date).items()}
 
 
 @pytest.fixture(scope="module")
@@ -152,6 +160,12 @@ def test_a_bucket_needs_no_cluster_and_keeps_what_a_rerun_replaces(reference, la
     assert published_tables(copy).keys() == reference.tables(JANUARY).keys()
     assert not list(copy.rglob("*.partial"))
 
+    with open_instance(load_settings(config)) as instance:
+        deployment = Deployment(config, instance)
+        assert deployment.sensed() == []
+        lake.upload(reference.files[1])
+        assert dates(deployment.sensed()) == [FEBRUARY]
+
 
 @pytest.mark.parametrize(
     "fault, told",
@@ -160,6 +174,8 @@ def test_a_bucket_needs_no_cluster_and_keeps_what_a_rerun_replaces(reference, la
         ("postgres", "cannot reach PostgreSQL"),
         ("no database", "Set DAGSTER_PG_URL"),
         ("bucket", "cannot use s3://no-such-lake"),
+        ("s3fs", "needs the s3 extra"),
+        ("dagster_postgres", "needs the cluster extra"),
         ("no worker", "segmentation worker"),
     ],
 )
@@ -174,6 +190,11 @@ def test_a_part_that_is_missing_is_named(reference, lake, broker, monkeypatch, f
             monkeypatch.setenv("DAGSTER_PG_URL", f"postgresql://dagster:hunter2@{nobody}/dagster")
         elif fault == "no database":
             monkeypatch.delenv("DAGSTER_PG_URL")
+        elif fault == "dagster_postgres":
+            monkeypatch.setitem(sys.modules, fault, None)
+        elif fault == "s3fs":
+            monkeypatch.setitem(sys.modules, fault, None)
+            lake.config.write_text(settings.replace("s3://lake", "s3://other-lake"))
         elif fault == "bucket":
             lake.config.write_text(settings.replace("s3://lake", "s3://no-such-lake"))
         errors = segmentation("run", reference.files[0], "--config", lake.config, expect=2).err

@@ -94,13 +94,14 @@ def test_the_sensor_leaves_a_blocked_file_alone_until_it_changes(empty, months):
 
 def test_a_file_that_vanishes_during_a_tick_only_skips_that_tick(empty, months):
     empty.drop(months[0])
-    flickering, stop = empty.raw / months[1].name, threading.Event()
+    flickering = [empty.raw / f"2026-05-{day}.csv" for day in range(10, 30)]
+    stop = threading.Event()
 
     def flicker():
         while not stop.is_set():
-            flickering.touch()
-            time.sleep(0)
-            flickering.unlink()
+            for change in (Path.touch, Path.unlink):
+                for file in flickering:
+                    change(file)
 
     thread = threading.Thread(target=flicker)
     thread.start()

@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from celery import Celery
-from dagster_celery.config import DEFAULT_CONFIG
+from dagster_celery.defaults import broker_transport_options
 from dagster_celery.executor import CeleryExecutor
 from dagster_celery.make_app import make_app
 from kombu.exceptions import OperationalError
@@ -17,9 +17,12 @@ _CONFIG = {
     # A worker reserves only the step that it is about to run, so idle workers get the others.
     "worker_disable_prefetch": True,
     "task_track_started": True,
-    "broker_transport_options": DEFAULT_CONFIG["broker_transport_options"]  # type: ignore[operator]
-    # A step is acknowledged as it starts. One still reserved after a minute lost its worker.
-    | {"visibility_timeout": 60, "socket_connect_timeout": ANSWER_SECONDS},
+    "broker_transport_options": {
+        **broker_transport_options,
+        "socket_connect_timeout": ANSWER_SECONDS,
+        # A step is acknowledged as it starts. One still reserved after a minute lost its worker.
+        "visibility_timeout": 60,
+    },
 }
 
 

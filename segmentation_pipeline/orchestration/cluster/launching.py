@@ -29,7 +29,9 @@ def run_on_workers(
     """Each request's events, in order. `watch` gives the function that sees them as they come."""
     require_workers(project.settings().execution.broker or "")
     job = dg.build_reconstructable_job(
-        job_on_workers.__module__, job_on_workers.__name__, (project.config_file, project.out)
+        job_on_workers.__module__,
+        job_on_workers.__name__,
+        reconstructable_kwargs={"config_file": project.config_file, "out": project.out},
     )
     queue = instance.get_concurrency_config().run_queue_config
     at_once = queue.max_concurrent_runs if queue and queue.max_concurrent_runs > 0 else AT_ONCE
