@@ -1,5 +1,6 @@
 """The `segmentation` command. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
 import gc
 import os
 import sys
@@ -52,4 +53,5 @@ def main() -> None:
     if status == INTERRUPTED:
         print("Stopped. Run again to finish.", file=sys.stderr, flush=True)
         os._exit(INTERRUPTED)  # without waiting for the threads that are still computing
+    atexit.register(gc.freeze)  # spares the last collection, of memory about to be freed anyway
     sys.exit(status)

@@ -12,7 +12,7 @@ from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.ingest.customers import Customers, sample_rows
 from segmentation_pipeline.storage.schemas import EMBEDDINGS
 
-LANDMARKS = 3_000  # at most 4,096, which is what `nearest_landmarks` has room to number
+LANDMARKS = 2_000  # at most 4,096, which is what `nearest_landmarks` has room to number
 AXES = 3
 
 

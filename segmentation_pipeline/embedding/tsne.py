@@ -7,7 +7,7 @@ from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.parallel import thread_map
 
 PERPLEXITY = 20.0  # each landmark stands for several customers, so this is below the usual 30
-EXAGGERATED_ROUNDS, ROUNDS = 100, 250
+EXAGGERATED_ROUNDS, ROUNDS = 75, 200
 FEWEST_POINTS = 5  # fewer have no neighbourhoods to preserve
 
 

@@ -29,8 +29,17 @@ class CategoryCoding:
         known = [self.codes.get(level_key(level), self.other) for level in levels.tolist()]
         return np.array([*known, self.blank], np.uint8)
 
-    def encode(self, values: pd.Series) -> np.ndarray:
-        return self.lookup(values.cat.categories)[values.cat.codes.to_numpy()]
+    def merged(self, values: pd.Series) -> pd.Series:
+        """`values` with named levels that share a code under the commonest of them."""
+        if len(set(self.codes.values())) == len(self.codes):
+            return values
+        first = {code: key for key, code in reversed(self.codes.items())}
+        spelling = {level_key(level): level for level in values.cat.categories}
+        renamed = {
+            level: spelling.get(first[self.codes[key]], level) if key in self.codes else level
+            for key, level in spelling.items()
+        }
+        return values.map(renamed).astype("category")
 
 
 def fit_category(name: str, values: pd.Series) -> CategoryCoding:

@@ -1,7 +1,7 @@
 """The fitted encoder: from customers to points, in each of the three spaces."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -65,6 +65,13 @@ class Encoder:
         rows = sample_rows(len(customers), SEARCH_ROWS, seed)
         compact = self.encode(customers.take(rows)).compact
         return Features(space, len(customers), rows, self.project(compact, space), compact)
+
+    def counted_once(self, customers: Customers) -> Customers:
+        """With each level that repeats another column's fact merged as it is for clustering."""
+        values = customers.values.copy(deep=False)
+        for category in self.categories:
+            values[category.name] = category.merged(values[category.name])
+        return replace(customers, values=values)
 
     def _reader(self, customers: Customers) -> Callable[[slice], Encoded]:
         values = customers.values

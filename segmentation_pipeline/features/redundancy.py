@@ -86,18 +86,21 @@ def count_facts_once(
         for column, key in levels:
             coding = codings[column]
             if column != home and len(set(coding.codes.values())) > 2:
-                codings[column] = _merge_level(coding, coding.codes[key])
+                codings[column] = _merge_level(coding, key)
                 keepers[coding.name] = codings[home].name
     return codings, keepers
 
 
-def _merge_level(coding: CategoryCoding, gone: int) -> CategoryCoding:
+def _merge_level(coding: CategoryCoding, level: str) -> CategoryCoding:
+    gone = coding.codes[level]
+
     def moved(code: int) -> int:
         return code if code == UNKNOWN else 0 if code == gone else code - (code > gone)
 
     return replace(
         coding,
-        codes={key: moved(code) for key, code in coding.codes.items()},
+        # The merged level goes last: the first level listed for a code is the one that names it.
+        codes={key: moved(code) for key, code in coding.codes.items() if key != level} | {level: 0},
         size=coding.size - 1,
         other=moved(coding.other),
         blank=moved(coding.blank),

@@ -41,10 +41,10 @@ def kept_connections(but_for: str | None = None) -> Iterator[None]:
                 engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=1")
             )
             engine.__class__ = _KeptEngine
+            restore.callback(engine.pool.dispose)
         return engines[url]
 
     with ExitStack() as restore:
-        restore.callback(lambda: [engine.pool.dispose() for engine in engines.values()])
         for module in modules:
             restore.callback(setattr, module, "create_engine", module.create_engine)
             module.create_engine = create_engine

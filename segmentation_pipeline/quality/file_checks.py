@@ -70,7 +70,7 @@ def measure_file(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
         "list some under numeric or categorical in [columns].",
     )
     set_aside = unusable + rows.repeats.shape[1]
-    yield Measurement(ALL_KEPT, set_aside, f"{set_aside:,} rows set aside; see rejected_rows")
+    yield Measurement(ALL_KEPT, set_aside, f"{set_aside:,} rows are listed in rejected_rows")
     for column in customers.columns:
         if column.kind:
             share = column.missing / max(len(customers), 1)

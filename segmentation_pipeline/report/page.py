@@ -53,6 +53,7 @@ def _contents(snapshot: Snapshot) -> Mapping[str, Any]:
 
     sample = tables.sample(seed)
     shown, colouring = snapshot.customers.take(sample.rows), by_segment(segments, sample)
+    once = snapshot.segmentation.encoder.counted_once(shown)
     labelled = label_customers(snapshot.selection, shown, snapshot.encoder)
     models = [by_cluster(name, labels, colouring, sample) for name, labels in labelled.items()]
     outcome_columns = snapshot.customers.having("outcome")
@@ -66,7 +67,7 @@ def _contents(snapshot: Snapshot) -> Mapping[str, Any]:
         "heat_map": heat_map(
             tables.read("profiles"), overall["column"].tolist(), segmentation.columns
         ),
-        "top_columns": top_column_charts(shown, colouring, importances),
+        "top_columns": top_column_charts(once, colouring, importances),
         "shap": shap_chart(overall),
         "forest_score": overall["validation_score"].max(),
         "shown": len(shown),
@@ -82,7 +83,9 @@ def _contents(snapshot: Snapshot) -> Mapping[str, Any]:
         "calinski_harabasz": sweeps.calinski_harabasz_chart(candidates),
         "k_distance": sweeps.k_distance_chart(snapshot.dbscan.curve, candidates),
         "reachability": sweeps.reachability_chart(snapshot.optics.curve),
-        "models": algorithm_bars(shown, colouring, models, snapshot.encoder.used, seed),
+        "models": algorithm_bars(
+            snapshot.encoder.counted_once(shown), colouring, models, snapshot.encoder.used, seed
+        ),
         "checks": data_notes.check_results(tables.read("quality")),
         "columns": list(tables.read("columns").itertuples()),
         "set_aside": data_notes.rows_set_aside(rejected),

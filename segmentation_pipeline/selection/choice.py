@@ -3,16 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.selection.borders import Evidence
 from segmentation_pipeline.selection.resampling import crosstab
 from segmentation_pipeline.selection.scores import Scored
+from segmentation_pipeline.selection.trials import Trial, refit_gate
 
-HIGH, STABLE, UNTRUSTWORTHY = 0.85, 0.75, 0.6  # Hennig's thresholds for the Jaccard
-NULL_MARGIN = 0.02  # silhouettes of two shuffles differ by less than this
-AGREED_NULL_MARGIN = 0.005  # where every border has already beaten independent columns
 # Silhouettes this close are a tie. It goes to many starts, since a single one that scores a hair
 # higher was lucky, and to the Euclidean space, in which outliers stand out best.
 TIE = 0.005
@@ -31,23 +27,6 @@ _FOUND = {
     Evidence.FLAT: "borders that several columns agree on and that do not halve one bell curve",
     Evidence.AGREEMENT: "borders that several columns agree on",
 }
-
-
-@dataclass(frozen=True)
-class Trial:
-    """The result of a contender's refits."""
-
-    stability: np.ndarray  # by cluster
-    null_silhouette: float
-
-    @property
-    def highly_stable(self) -> bool:
-        return bool(self.stability.mean() >= HIGH and self.stability.min() >= STABLE)
-
-    def beats_null(self, scored: Scored) -> bool:
-        agreed = scored.evidence in (Evidence.AGREEMENT, Evidence.FLAT)
-        margin = AGREED_NULL_MARGIN if agreed else NULL_MARGIN
-        return scored.silhouette >= self.null_silhouette + margin
 
 
 @dataclass(frozen=True)
@@ -95,20 +74,34 @@ def _contenders(
     eligible: list[Scored], trial: Callable[[Scored], Trial] | None, reasons: dict[Scored, str]
 ) -> list[Scored]:
     """The best candidate at each k and, where that fails its refits, the next that may pass."""
-    contenders = []
-    for k in sorted({scored.k for scored in eligible}):
-        best, *rest = sorted((s for s in eligible if s.k == k), key=_rank, reverse=True)
+    by_k = [
+        sorted((scored for scored in eligible if scored.k == k), key=_rank, reverse=True)
+        for k in sorted({scored.k for scored in eligible})
+    ]
+    contenders: list[Scored] = []
+    for best, *rest in sorted(by_k, key=lambda ranked: -ranked[0].silhouette):
+        for scored in rest:
+            reasons[scored] = (
+                f"Lost to {best.candidate.algorithm} at the same k: {_edge(best, scored)}."
+            )
+        # One that would lose even if its refits were perfect is spared them.
+        rivals = [s for s in contenders if s not in reasons and not s.has_giant]
+        if rivals and (fault := _shortfall(best, rivals, None)):
+            reasons[best] = f"Lost to {_leader(rivals).candidate.title}: {fault}."
+            continue
         others = [s for s in rest if s.candidate.algorithm != best.candidate.algorithm]
         second = [s for s in others if s.curved or ALGORITHMS[s.candidate.algorithm].polishes][:1]
         for scored in [best, *second]:
             contenders.append(scored)
-            if not (fault := trial and _refit_gate(scored, trial(scored))):
+            if not (fault := trial and refit_gate(scored, trial(scored))):
+                reasons.pop(scored, None)
                 break
             reasons[scored] = f"Failed a gate: {fault}."
-        for scored in rest:
-            if scored not in contenders:
-                reasons[scored] = f"Lost to {best.candidate.title}: {_edge(best, scored)}."
-    return contenders
+    return sorted(contenders, key=lambda scored: scored.k)
+
+
+def _leader(pool: Sequence[Scored]) -> Scored:
+    return max(pool, key=lambda scored: scored.silhouette)
 
 
 def _edge(winner: Scored, loser: Scored) -> str:
@@ -119,23 +112,6 @@ def _edge(winner: Scored, loser: Scored) -> str:
     figures = f"common silhouette {loser.silhouette:.3f} against {winner.silhouette:.3f}"
     tie = loser.silhouette > winner.silhouette - 0.001
     return f"{figures}, a near tie that goes to more starts or less noise" if tie else figures
-
-
-def _refit_gate(scored: Scored, trial: Trial) -> str | None:
-    if (mean := trial.stability.mean()) < STABLE:
-        return f"it is unstable under resampling (Jaccard {mean:.2f})"
-    if scored.has_giant and not scored.curved and not trial.beats_null(scored):
-        return f"it has a giant of {scored.shares.max():.0%} of customers"
-    if scored.evidence == Evidence.GAP:
-        return None  # a gap is there whether or not each refit finds it, and survives a shuffle
-    if (lowest := trial.stability.min()) < UNTRUSTWORTHY:
-        return f"one of its segments is unstable under resampling (Jaccard {lowest:.2f})"
-    if not trial.beats_null(scored):
-        return (
-            f"its silhouette of {scored.silhouette:.2f} is no better than "
-            f"{trial.null_silhouette:.2f} on shuffled columns"
-        )
-    return None
 
 
 def _finest(
@@ -155,25 +131,27 @@ def _finest(
         reasons[giant] = f"Failed a gate: it has a giant of {giant.shares.max():.0%} of customers."
     passed = [scored for scored in passed if scored not in reasons]
 
-    best = max(passed, key=lambda scored: scored.silhouette)
-    clear = any(s in gapped and (s.separation or 0) >= CLEARLY_APART for s in passed)
-    faults = {s: _shortfall(s, best, clear, trial) for s in passed}
+    best, faults = _leader(passed), {s: _shortfall(s, passed, trial) for s in passed}
     winner = max((s for s in passed if not faults[s]), key=lambda s: s.k, default=best)
     for scored, fault in faults.items():
         reasons[scored] = f"Lost to {winner.candidate.title}: {fault or 'that one is finer'}."
+    kept = f"keeps enough of the best silhouette ({winner.silhouette:.2f} of {best.silhouette:.2f})"
+    if round(winner.silhouette, 2) == round(best.silhouette, 2):
+        kept = f"has the best silhouette ({winner.silhouette:.2f})"
     reasons[winner] = (
         f"It has the best common silhouette ({winner.silhouette:.2f}) of those that pass the gates."
         if faults[winner] or winner.evidence == Evidence.NONE
-        else f"It is the finest that passes the gates, keeps enough of the best silhouette "
-        f"({winner.silhouette:.2f} of {best.silhouette:.2f}) and has {_FOUND[winner.evidence]}."
+        else f"It is the finest that passes the gates, {kept} and has {_FOUND[winner.evidence]}."
     )
     return winner
 
 
 def _shortfall(
-    scored: Scored, best: Scored, clear: bool, trial: Callable[[Scored], Trial] | None
+    scored: Scored, rivals: Sequence[Scored], trial: Callable[[Scored], Trial] | None
 ) -> str | None:
     """Why being finer is not enough for this candidate."""
+    best = _leader([scored, *rivals])
+    clear = any(s.evidence == Evidence.GAP and (s.separation or 0) >= CLEARLY_APART for s in rivals)
     if scored.evidence == Evidence.GAP or (scored is best and scored.silhouette >= ALL_ALIKE):
         return None
     if scored.evidence == Evidence.NONE:

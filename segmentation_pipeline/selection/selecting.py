@@ -1,9 +1,8 @@
 """From the sweeps to one model for each algorithm, a champion, and the `candidates` table."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -14,17 +13,14 @@ from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.points import Features, Space
 from segmentation_pipeline.selection.borders import Evidence
-from segmentation_pipeline.selection.choice import Trial, choose
+from segmentation_pipeline.selection.choice import choose
 from segmentation_pipeline.selection.own_space import calinski_harabasz, elbow, own_silhouettes
-from segmentation_pipeline.selection.resampling import refitted_clusters, shuffled, stability
-from segmentation_pipeline.selection.scores import Scored, common_rows, score_candidates
-from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
+from segmentation_pipeline.selection.scores import Scored, score_candidates
+from segmentation_pipeline.selection.trials import Trial, trial_runner
 from segmentation_pipeline.selection.verdict import Verdict, judge
 from segmentation_pipeline.settings import Select, Settings
 from segmentation_pipeline.storage.codec import Array, Frame
 from segmentation_pipeline.storage.schemas import CANDIDATES
-
-NULL_ROWS = 1_500
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,7 @@ def select_models(
     scored = score_candidates(fitted, spaces, settings)
 
     trials: dict[Scored, Trial] = {}
-    run_trial = _trial_runner(spaces, encoder, settings.sweep.seed)
+    run_trial = trial_runner(spaces, encoder, settings.sweep.seed)
 
     def trial(contender: Scored) -> Trial:
         if contender not in trials:
@@ -115,25 +111,6 @@ def _require_a_model(tried: list[Candidate], pin: Select) -> None:
     remedy = "Change --algorithm or --k, or [select] and [sweep] in the settings."
     wanted = f"{pin.algorithm or 'model'}{f' with k = {pin.k}' if pin.k else ''}"
     raise InputError(f"no {wanted} could be fitted: {cause}. {remedy}")
-
-
-def _trial_runner(
-    spaces: Mapping[Space, Features], encoder: Encoder, seed: int
-) -> Callable[[Scored], Trial]:
-    judged = common_rows(spaces["euclidean"], seed)
-
-    @cache
-    def null(space: Space) -> Features:
-        return shuffled(spaces[space].sample(NULL_ROWS, seed), encoder, seed)
-
-    def run(scored: Scored) -> Trial:
-        candidate = scored.candidate
-        space = ALGORITHMS[candidate.algorithm].space
-        clusters = refitted_clusters(candidate, null(space), null(space), seed)
-        by_chance = mean_silhouette(silhouettes(null(space).compact, [clusters])[0])
-        return Trial(stability(candidate, spaces[space], judged, seed), by_chance or 0.0)
-
-    return run
 
 
 def _figures(scored: Scored, trial: Trial | None) -> dict[str, float | None]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from segmentation_pipeline.selection.borders import Evidence
-from segmentation_pipeline.selection.choice import STABLE, Trial
 from segmentation_pipeline.selection.scores import Scored
+from segmentation_pipeline.selection.trials import STABLE, Trial
 
 
 @dataclass(frozen=True)

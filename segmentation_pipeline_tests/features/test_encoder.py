@@ -102,6 +102,8 @@ def test_one_fact_in_several_columns_counts_once(random):
     offline = np.flatnonzero(~online)[0]
     plain = np.flatnonzero((table[["backup", "tv", "support"]] == "off").all(axis=1))[0]
     assert (codes[:, offline] != codes[:, plain]).sum() == 1
+    once = fitted(table).counted_once(customers_of(table)).values
+    assert once.iloc[offline].tolist() == ["offline", "off", "off", "off"]
 
 
 def test_noise_columns_are_turned_down(table):

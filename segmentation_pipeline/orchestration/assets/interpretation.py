@@ -61,7 +61,9 @@ def importances(
 ) -> dg.Output[pd.DataFrame]:
     """The columns that tell the segments apart: by variance, by a validated forest and by SHAP."""
     ids, used = assignments["segment_id"].to_numpy(), segmentation.encoder.used
-    table = importance.importances(clean_customers, ids, used, work.seed)
+    table = importance.importances(
+        segmentation.encoder.counted_once(clean_customers), ids, used, work.seed
+    )
     top = table[table["segment_id"].isna() & (table["rank"] <= 5)].drop(columns="segment_id")
     return dg.Output(table, metadata={"top columns": as_table(top)})
 
