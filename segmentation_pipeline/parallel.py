@@ -14,7 +14,8 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CHUNK_ROWS = 32_768  # a few megabytes of features, so a chunk stays in the processor's cache
+# A few megabytes of features. At a power of two, all columns would compete for the same cache sets.
+CHUNK_ROWS = 33_296
 _WORKER = "segmentation-worker"
 
 

@@ -2,6 +2,8 @@
 
 Points travel as the tuple `Points.arrays`. Rows are walked in blocks, a column at a time, so the
 inner loops vectorise and a row's result never depends on its neighbours or on threads.
+
+Numba caches each kernel by its own file's age: after a change here, delete the `*.nbi` files.
 """
 
 from typing import Any
@@ -66,10 +68,9 @@ def block_nearest(
     for centre in range(1, centres[0].shape[1]):
         block_distances(rows, start, centres, centre, scratch)
         label = np.int32(centre)
-        for i in range(count):
-            closer = scratch[i] < best[i]
-            nearest[i] = label if closer else nearest[i]
-            best[i] = scratch[i] if closer else best[i]
+        for i in range(uint64(count)):  # labels only rise, so a maximum does in place of a branch
+            nearest[i] = max(nearest[i], np.int32(label * (scratch[i] < best[i])))
+            best[i] = min(best[i], scratch[i])
     return count
 
 
@@ -95,8 +96,8 @@ def _group_minima(rows: Arrays, centres: Arrays, groups: np.ndarray, out: np.nda
         for centre in range(len(groups)):
             count = block_distances(rows, start, centres, centre, scratch)
             best = out[groups[centre], start : start + count]
-            for i in range(count):
-                best[i] = scratch[i] if scratch[i] < best[i] else best[i]
+            for i in range(uint64(count)):
+                best[i] = min(best[i], scratch[i])
 
 
 def group_distances(points: Points, centres: Points, groups: np.ndarray) -> np.ndarray:

@@ -61,7 +61,7 @@ def plus_plus(rows: Arrays, draws: np.ndarray) -> np.ndarray:
             row = _weighted_pick(closest, block_costs, draw)
             all_distances(rows, rows, row, trial)
             for i in range(count):
-                trial[i] = closest[i] if closest[i] < trial[i] else trial[i]
+                trial[i] = min(trial[i], closest[i])
             cost = total(trial)
             if cost < lowest:
                 lowest, chosen[centre] = cost, row

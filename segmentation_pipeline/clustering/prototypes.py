@@ -22,7 +22,7 @@ MAX_ROUNDS = 300
 NEARLY_SETTLED = 0.005  # share of rows still moving at which starts can already be ranked
 FINALISTS, STARTS_PER_FINALIST = 2, 20  # the best starts are then run to the end
 SWAPS, STARTS_PER_SWAP_ROUND = 16, 50  # only for those who ask for many starts
-SCOUT_ROWS = 16_384  # on larger inputs, starts are ranked on a sample of this size
+SCOUT_ROWS = 16_000  # on larger inputs, starts are ranked on a sample of this size
 POLISH_GAIN = 2e-5  # a pass over all rows that gains less than this share of the cost is the last
 POLISH_PASSES = 12
 

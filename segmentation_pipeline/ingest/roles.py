@@ -13,6 +13,7 @@ from segmentation_pipeline.ingest.outcomes import hindsight_reason, is_outcome
 from segmentation_pipeline.ingest.sample import TINY, Sample
 
 LISTED = "set in the settings"
+FOR_NOW = ("constant", "empty")  # reasons to ignore a column that its next file may lift
 NOTES = "; "  # in a reason, what follows this is about one file and is not handed on
 _FEATURE_ROLE: dict[Kind, Role] = {"number": "numeric", "category": "categorical", "date": "date"}
 
@@ -49,6 +50,8 @@ def plan_column(
                 f"{file} are not {kind}s. Correct them, or list it under `categorical` or `ignore`."
             )
         return Plan(Column(name, role or _FEATURE_ROLE[kind], kind, LISTED), inferred=False)
+    if known and known.reason.startswith(FOR_NOW):
+        known = None
     if known and not role and known.role == "ignored":
         return Plan(ignored(name, known.reason), inferred=False)
     if known and not role and known.role == "id":
