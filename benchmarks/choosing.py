@@ -56,7 +56,7 @@ def _silhouette(matrix: np.ndarray, labels: np.ndarray) -> float:
 
 
 def measure(case: Case) -> dict[str, object]:
-    ours = segment(case.table)
+    ours = segment(case.table.reset_index(names="customer_id"))  # an id keeps a row of only gaps
     labels, ceiling = ours.labels, best_at_true_k(ours, case.truth)
     with one_native_thread():
         others = baselines(case.table)

@@ -26,7 +26,7 @@ def score(
 ) -> None:
     """Assign the rows of a file to the published segments."""
     from segmentation_pipeline.history import scoring
-    from segmentation_pipeline.storage.store import locate
+    from segmentation_pipeline.storage.store import Store, locate
 
     target = locate(to)
     if target.suffix.lower() not in (".parquet", ".csv"):
@@ -34,11 +34,14 @@ def score(
     if target == locate(file) or (target.exists() and target.resolve() == locate(file).resolve()):
         raise InputError(f"--to would overwrite {file}. Give another path.")
     reading = shared.reading(encoding, sheet, date_order, decimal)
+    settings = shared.settings_from(config, out, input=reading)
+    if Store(locate(settings.output.path)).holds(target):
+        raise InputError(f"--to {to} lies among the published results. Give another path.")
     scores = scoring.score(
         file,
         model=model,
         date=date.date() if date else None,
-        settings=shared.settings_from(config, out, input=reading),
+        settings=settings,
         warn=lambda message: print(f"warning: {message}", file=sys.stderr),
     )
     scoring.write_scores(scores, target)

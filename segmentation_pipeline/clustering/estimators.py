@@ -24,8 +24,8 @@ class _Prototypes(ClusterMixin, BaseEstimator):
     def __init__(
         self,
         n_clusters: int = 8,
-        *,
         max_iter: int = 100,
+        *,
         init: Any = "auto",
         n_init: int = 10,
         verbose: int = 0,
@@ -129,8 +129,8 @@ class KPrototypes(_Prototypes):
     def __init__(
         self,
         n_clusters: int = 8,
-        *,
         max_iter: int = 100,
+        *,
         init: Any = "auto",
         n_init: int = 10,
         gamma: float | None = None,

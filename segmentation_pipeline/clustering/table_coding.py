@@ -58,7 +58,13 @@ class TableCoding:
         positions = [*self.numeric, *self.levels]
         if table.shape[1] != len(positions):
             raise ValueError(f"init has {table.shape[1]} columns, and X {len(positions)}.")
-        return self.encode(list(table.T[np.argsort(positions)]), 1.0)
+        columns = list(table.T[np.argsort(positions)])
+        for at, levels in self.levels.items():
+            if not {*columns[at]} <= {*levels}:  # the kmodes package takes positions in `levels`
+                if not {*columns[at]} <= {*range(len(levels))}:
+                    raise ValueError(f"init holds a level that column {at} does not have.")
+                columns[at] = levels[columns[at].astype(int)]
+        return self.encode(columns, 1.0)
 
     def decode(self, centres: Points) -> np.ndarray:
         modes = [own[codes] for own, codes in zip(self.levels.values(), centres.codes, strict=True)]

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from segmentation_pipeline.features.categories import CategoryCoding
+from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding
 from segmentation_pipeline.features.imputation import Imputer
 from segmentation_pipeline.features.numbers import NumberCoding
 from segmentation_pipeline.features.points import Features, Points, Space
@@ -27,6 +27,7 @@ class Encoded:
 
     compact: Points  # numbers and codes, weighted to give Euclidean distances
     wild: np.ndarray  # whether each has a value that was pulled in to a fence
+    known: np.ndarray  # the share of the columns' weight that did not have to be imputed
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ class Encoder:
         labelled = [values[category.name].array for category in self.categories]
         lookups = [c.lookup(v.categories) for c, v in zip(self.categories, labelled, strict=True)]
         weights = np.array([MISMATCH * c.weight for c in self.categories], np.float32)
+        shares = np.array([n.weight for n in self.numbers] + [*weights / MISMATCH], np.float32)
+        shares /= shares.sum()
 
         def encode(rows: slice) -> Encoded:
             count = rows.stop - rows.start
@@ -91,8 +94,11 @@ class Encoder:
             for column, lookup in enumerate(lookups):
                 codes[column] = lookup[labelled[column].codes[rows]]
             points = Points(numbers, codes, weights)
+            guessed = np.zeros(count, np.float32)
+            for share, gaps in zip(shares, [*np.isnan(numbers), *(codes == UNKNOWN)], strict=True):
+                guessed += share * gaps
             if self.imputer:
                 self.imputer.fill(points)
-            return Encoded(points, wild)
+            return Encoded(points, wild, np.maximum(1 - guessed, 0))
 
         return encode

@@ -9,6 +9,7 @@ TAIL_ROWS = 6  # in a small table, a handful of wild values is more than that sh
 FENCE = 0.5  # in core ranges: four standard deviations from the mean of a normal column
 WIDEST = 6.0  # standard deviations; caps a column that is constant but for a few values
 SKEWED = 0.75  # below this skewness a column is left straight
+EMPTY = 0.2  # of the range; no tail has a stretch this long without a value
 FEW_VALUES = 8  # a rating or a small count has no tail to tame
 _QUANTILES, _GROUPS, _ROUNDS = 200, 4, 20
 
@@ -76,9 +77,8 @@ def _choose_bend(core: np.ndarray) -> tuple[float, float | None]:
     values = core[np.linspace(0, len(core) - 1, min(len(core), _QUANTILES)).astype(int)]
     if len(np.unique(values)) <= FEW_VALUES:
         return float(core[0]), None
-    unit = (values - values[0]) / np.ptp(values)
-    skew = np.mean((unit - unit.mean()) ** 3) / unit.std() ** 3
-    if abs(skew) < SKEWED:
+    skew = _skew(values)
+    if abs(skew) < SKEWED or _skewed_by_a_group(np.sort(values * np.sign(skew))):
         return float(core[0]), None
 
     pivot = float(core[0] if skew > 0 else core[-1])
@@ -89,6 +89,19 @@ def _choose_bend(core: np.ndarray) -> tuple[float, float | None]:
     slopes = -0.5 * np.log(excess**2 + bends**2).sum(axis=1)
     best = int(np.argmax(_mixture_likelihood(np.arcsinh(excess / bends)) + slopes))
     return pivot, float(bends[best, 0] * np.ptp(values)) if best else None
+
+
+def _skew(values: np.ndarray) -> float:
+    unit = (values - values[0]) / (np.ptp(values) or 1)
+    return float(np.mean((unit - unit.mean()) ** 3) / (unit.std() or 1) ** 3)
+
+
+def _skewed_by_a_group(values: np.ndarray) -> bool:
+    """Whether the sorted values' long right side is one compact group beyond an empty stretch."""
+    gaps = np.diff(values)
+    bulk, group = np.split(values, [np.argmax(gaps) + 1])
+    compact = np.ptp(group) <= np.ptp(bulk)
+    return bool(gaps.max() >= EMPTY * np.ptp(values) and compact and _skew(bulk) < SKEWED)
 
 
 def _mixture_likelihood(samples: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding
 COLLINEAR = 0.99
 RECODED = 0.98  # share of each other's entropy that two categories explain
 NEARBY = 0.05  # share of the rows, in one column's order, over which the other must follow it too
+CODE_LENGTH = 2  # a label this short, such as "A" or "1", means something else in each column
 SAME_FACT_ROWS = 20  # fewer customers can share two levels by coincidence
 
 
@@ -85,7 +86,9 @@ def count_facts_once(
         home, _ = min(levels, key=lambda at: (codings[at[0]].size > 2, keys.count(at[1])))
         for column, key in levels:
             coding = codings[column]
-            if column != home and len(set(coding.codes.values())) > 2:
+            # Different words that happen to mark the same customers are a segment, not one fact.
+            repeats = codings[home].size == 2 or (keys.count(key) > 1 and len(key) > CODE_LENGTH)
+            if column != home and repeats and len(set(coding.codes.values())) > 2:
                 codings[column] = _merge_level(coding, key)
                 keepers[coding.name] = codings[home].name
     return codings, keepers

@@ -9,10 +9,12 @@ import pandas as pd
 from segmentation_pipeline.clustering.distances import group_distances
 from segmentation_pipeline.clustering.model import Model
 from segmentation_pipeline.features.encoder import Encoded, Encoder
+from segmentation_pipeline.history.drift import shifts
 from segmentation_pipeline.history.segmentation import Assigner, Segmentation
 from segmentation_pipeline.ingest.customers import Customers
 
 FAR = 2.0  # interquartile ranges above the third quartile: about 1 in 500 of a normal segment
+LITTLE_KNOWN = 0.3  # with less of a row than this, gaps and unseen levels aside, it is a guess
 NEVER_FAR = 0.97  # where most members are equal that range is 0, so this quantile is the floor
 
 
@@ -53,7 +55,8 @@ def place(assigner: Assigner, customers: Customers) -> Placement:
         # The difference of two squared distances grows in step with the distance from the border.
         confidence = -np.expm1((nearest.astype(float) - next_nearest) / assigner.spread)
         outlier = (nearest > far[first]) | (encoded.wild & ~mostly_wild[first])
-        return Placement(first, second, confidence.round(6) + 0.0, outlier)
+        confidence = (confidence * encoded.known).round(6) + 0.0
+        return Placement(first, second, confidence, outlier | (encoded.known < LITTLE_KNOWN))
 
     parts = encoder.map_chunks(_with_gaps_for(encoder, customers), place_chunk)
     return Placement(*map(np.concatenate, zip(*parts, strict=True)))
@@ -67,6 +70,21 @@ def _take_nearest(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         nearest[distances[cluster] == smallest] = cluster
     distances[nearest, np.arange(len(nearest))] = np.inf
     return nearest, smallest
+
+
+def aged(segmentation: Segmentation, customers: Customers) -> Assigner:
+    """The model as it applies to another snapshot, in which dates that stayed put are older.
+
+    Without this, a cohort would walk out of its segment although nothing about it had changed.
+    """
+    assigner, days = segmentation.fit.assigner, (customers.date - segmentation.date).days
+    dates = tuple(each for each in segmentation.histograms if each.kind == "date")
+    fixed = {shift.column for shift in shifts(dates, customers) if shift.aged} if dates else set()
+    numbers = tuple(
+        replace(number, pivot=number.pivot + days) if number.name in fixed else number
+        for number in assigner.encoder.numbers
+    )
+    return replace(assigner, encoder=replace(assigner.encoder, numbers=numbers))
 
 
 def lacking(encoder: Encoder, customers: Customers) -> list[str]:

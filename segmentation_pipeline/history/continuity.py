@@ -32,12 +32,18 @@ HISTORY_CHECKS = (SAME_TABLE, SAME_PEOPLE, STEADY, PRESENT, SAME_KIND)
 
 
 def known_columns(store: Store, date: dt.date, settings: Settings) -> list[Column]:
-    """The parent's roles, to be carried over, but for those set by settings that are now gone."""
+    """The parent's roles, to be carried over, but for those since taken out of the settings file.
+
+    One given as an option stays: forgetting `--ignore` must not publish a column.
+    """
     parent = parent_of(store, date)
     if not parent:
         return []
     source = source_of(store, parent.date)
-    withdrawn = _listed(source.settings) - _listed(settings) if source else set()
+    withdrawn = set()
+    if source:
+        options = _listed(Settings().override(source.options))
+        withdrawn = _listed(source.settings) - options - _listed(settings)
     names = {name for _, name in withdrawn}
     return [column for column in parent.columns if name_key(column.name) not in names]
 

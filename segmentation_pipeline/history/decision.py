@@ -29,18 +29,29 @@ def decide(
         return "refit", f'The inherited model needs "{gone[0]}", which is no longer clustered on.'
     if pin not in (old.recipe.select, Select()):
         return "refit", "The settings pin another algorithm or k."
-    if refit != "auto":
-        return "refit" if refit == "always" else "kept", f'The settings say refit = "{refit}".'
+    if refit == "always":
+        return "refit", 'The settings say refit = "always".'
+    decision, reason = _weigh(old, fresh, fresh_has_gaps, customers)
+    if refit == "never" and decision == "refit":
+        return "kept", f'The settings say refit = "never", though a refit is due. {reason}'
+    return decision, reason
+
+
+def _weigh(
+    old: Fit, fresh: Fit, fresh_has_gaps: bool, customers: Customers
+) -> tuple[Decision, str]:
     if _settings_changed(old, fresh):
         return "refit", "The settings for columns, features or the sweep have changed."
 
     sample = customers.sample(SAMPLE_ROWS, 0)
     before, after = place(old.assigner, sample), place(fresh.assigner, sample)
     overlaps = jaccard(crosstab(before.cluster, after.cluster, old.assigner.model.k))
-    if min(overlaps.max(axis=0).min(), overlaps.max(axis=1).min()) >= SAME_SEGMENTS:
+    same = min(overlaps.max(axis=0).min(), overlaps.max(axis=1).min()) >= SAME_SEGMENTS
+    if same and not _strayed(old, before):
         return "kept", "A fresh fit finds the same segments."
 
-    moved = [shift for shift in shifts(old.histograms, customers) if shift.column in encoder.used]
+    used = old.assigner.encoder.used
+    moved = [shift for shift in shifts(old.histograms, customers) if shift.column in used]
     moved.append(compare("the segments' sizes", old.members, count_members(before, len(overlaps))))
     drifted = [shift for shift in moved if shift.beyond(NOTICEABLE)]
     if not drifted:
@@ -55,6 +66,10 @@ def decide(
 def count_members(placed: Placement, k: int) -> np.ndarray:
     """How many are in each cluster, outliers apart, then how many are outliers."""
     return np.bincount(np.where(placed.outlier, k, placed.cluster), minlength=k + 1)
+
+
+def _strayed(old: Fit, before: Placement) -> bool:
+    return bool(before.outlier.mean() - old.members[-1] / sum(old.members) >= MANY_OUTLIERS)
 
 
 def _settings_changed(old: Fit, fresh: Fit) -> bool:
@@ -75,7 +90,7 @@ def _gain(
     now = count_members(before, k) / len(sample)
     if fresh_has_gaps and fresh_k > k:
         return f"a fresh fit finds {fresh_k} separate segments where the inherited one has {k}"
-    if now[-1] - was[-1] >= MANY_OUTLIERS:
+    if _strayed(old, before):
         return f"{now[-1]:.0%} of customers fit none of the inherited segments"
     if (now[:-1] < EMPTIED * was[:-1]).any():
         return "an inherited segment has all but emptied"

@@ -1,7 +1,7 @@
 """How far each column's distribution has moved, as the population stability index (PSI)."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,7 @@ class Shift:
     column: str
     psi: float
     p_value: float
+    aged: bool = False  # dates that stayed as they were, and so grew older
 
     def beyond(self, psi: float) -> bool:
         return self.psi >= psi and self.p_value < CHANCE
@@ -60,12 +61,14 @@ def shifts(before: tuple[Histogram, ...], customers: Customers) -> list[Shift]:
     for old in before:
         if kinds.get(old.column) != old.kind:
             continue
-        views = [values := sample.values[old.column]]
+        values = sample.values[old.column]
+        shift = compare(old.column, old.counts, _count(values, old.edges, old.levels))
         if old.kind == "date":
             # A joining date stays put and ages; a last order keeps its age. Neither is drift.
-            views.append(values - (sample.date - old.date).days)
-        each = [compare(old.column, old.counts, _count(v, old.edges, old.levels)) for v in views]
-        found.append(min(each, key=lambda shift: shift.psi))
+            as_then = _count(values - (sample.date - old.date).days, old.edges, old.levels)
+            fixed = replace(compare(old.column, old.counts, as_then), aged=True)
+            shift = min(shift, fixed, key=lambda each: each.psi)
+        found.append(shift)
     return found
 
 

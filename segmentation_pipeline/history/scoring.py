@@ -60,6 +60,9 @@ def score(
     if warn and len(rejected):
         first = rejected.iloc[0]
         warn(f"{len(rejected):,} rows were set aside (first: row {first.row}, {first.reason}).")
+    if warn and rows.conflicts.size:
+        later, first = file.rows[rows.conflicts[:, 0]]
+        warn(f"rows {first} and {later} share an id but differ. Each such row is scored.")
     return assignments_table(segmentation, customers).astype({"segment_name": "str"})
 
 

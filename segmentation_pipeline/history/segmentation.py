@@ -53,7 +53,7 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Fit:
-    """A model as it was fitted. A snapshot that keeps it carries it over unchanged."""
+    """A model as it was fitted. A snapshot that keeps it changes nothing but the age of dates."""
 
     date: dt.date
     algorithm: str

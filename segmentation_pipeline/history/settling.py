@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from segmentation_pipeline.clustering.model import by_size
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.features.encoder import Encoder
-from segmentation_pipeline.history.assigning import fit_assigner, place
+from segmentation_pipeline.history.assigning import aged, fit_assigner, place
 from segmentation_pipeline.history.decision import count_members, decide
 from segmentation_pipeline.history.drift import Histogram, histograms
 from segmentation_pipeline.history.identity import identify
@@ -61,10 +62,11 @@ def settle(
     reason = "There is no other snapshot to inherit from."
     if parent:
         has_gaps = selection.champion.has_gaps
-        decision, reason = decide(parent.fit, fit, has_gaps, customers, settings.history.refit)
+        inherited = replace(parent.fit, assigner=aged(parent, customers))
+        decision, reason = decide(inherited, fit, has_gaps, customers, settings.history.refit)
 
     if parent and decision == "kept":
-        fit, segments = parent.fit, parent.segments
+        fit, segments = inherited, parent.segments
     else:
         # A rerun keeps its own ids. A late snapshot may already show a later one's new segment.
         after = store.neighbours(date)[1]

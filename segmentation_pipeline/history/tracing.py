@@ -1,6 +1,6 @@
 """Which of an earlier snapshot's segments the members of each new segment come from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.optimize import linear_sum_assignment
 
-from segmentation_pipeline.history.assigning import place
+from segmentation_pipeline.history.assigning import aged, place
+from segmentation_pipeline.history.drift import histograms
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.ingest.customers import Customers, sample_rows
 from segmentation_pipeline.selection.resampling import crosstab, jaccard
@@ -18,6 +19,8 @@ TRACED_ROWS = 200_000
 FEW_SHARED, FEW_SHARED_ROWS = 0.2, 20  # with fewer customers in common, profiles say more
 UNRELATED = 0.2  # ids that explain less than this of the segments were reused for other people
 KNOWN_ENOUGH = 0.3  # of the usual share traced; a segment below it has mostly joined or left
+MANY_UNLIKE = 0.2  # twice the new group that a refit has to find
+DEPLETED = 0.75  # of its expected members; making room for a new group costs a segment less
 SAME_SEGMENT = 0.25  # Jaccard; the largest part of a three-way split still continues
 
 
@@ -81,11 +84,38 @@ def trace(old: Membership, customers: Customers, clusters: np.ndarray, k: int) -
         if shared.sum() >= enough and _related(counts):
             return _known_part(counts, np.bincount(old.clusters, minlength=shape[0]), now)
 
-    placed = place(old.segmentation.fit.assigner, customers)
-    # Rows unlike any old segment are a new one, unless everybody has moved, as in a price rise.
-    alike = ~placed.outlier | (placed.outlier.mean() > 0.5)
-    counts = crosstab(placed.cluster[alike], clusters[alike], *shape)
-    return _known_part(counts, np.array(old.segmentation.fit.members[:-1]), now)
+    before = np.array(old.segmentation.fit.members[:-1])
+    return _known_part(_by_profile(old.segmentation, customers, clusters, shape), before, now)
+
+
+def _by_profile(
+    old: Segmentation, customers: Customers, clusters: np.ndarray, shape: tuple[int, int]
+) -> np.ndarray:
+    assigner = aged(old, customers)
+    placed = place(assigner, customers)
+    if placed.outlier.mean() > MANY_UNLIKE:  # perhaps everybody has moved, as in a price rise
+        rescaled = place(assigner, _rescaled(customers, old))
+        placed = rescaled if rescaled.outlier.mean() < placed.outlier.mean() / 4 else placed
+    alike, unlike = (
+        crosstab(placed.cluster[rows], clusters[rows], *shape)
+        for rows in (~placed.outlier, placed.outlier)
+    )
+    # Rows unlike any old segment are a new one, unless the nearest has lost as many members.
+    members = np.array(old.fit.members[:-1])
+    expected = members / members.sum() * len(customers)
+    lost = np.where(alike.sum(axis=1) < DEPLETED * expected, expected - alike.sum(axis=1), 0)
+    return alike + unlike * np.minimum(lost / np.maximum(unlike.sum(axis=1), 1), 1)[:, None]
+
+
+def _rescaled(customers: Customers, old: Segmentation) -> Customers:
+    """With each number moved and stretched to the outer deciles that the model was fitted on."""
+    values = customers.values.copy(deep=False)
+    now = {each.column: each.edges for each in histograms(customers) if each.kind == "number"}
+    for was in old.fit.histograms:
+        if len(edges := now.get(was.column, ())) > 1 and len(was.edges) > 1:
+            stretch = (was.edges[-1] - was.edges[0]) / (edges[-1] - edges[0])
+            values[was.column] = was.edges[0] + (values[was.column] - edges[0]) * stretch
+    return replace(customers, values=values)
 
 
 def _related(counts: np.ndarray) -> bool:

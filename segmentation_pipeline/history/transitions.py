@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.history.assigning import place
+from segmentation_pipeline.history.assigning import aged, place
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.history.tracing import Membership, trace
 from segmentation_pipeline.ingest.customers import Customers
@@ -48,7 +48,9 @@ class Transition:
         )
         by_model = np.zeros(len(origins), bool)
         if len(movers := np.flatnonzero(moved)):
-            again = place(old.segmentation.fit.assigner, self.customers.take(movers)).cluster
+            again = place(
+                aged(old.segmentation, self.customers), self.customers.take(movers)
+            ).cluster
             by_model[movers] = again == origins[movers]
 
         rows: list[tuple[int | None, int | None, str, int]] = []

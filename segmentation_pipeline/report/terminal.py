@@ -31,8 +31,7 @@ def print_snapshot(console: Console, store: Store, date: dt.date) -> None:
     console.print(_segments(read("segments"), read("outcomes")))
     say(summary.verdict)
     if summary.decision != "first":
-        verb = "Kept" if summary.decision == "kept" else "Refitted"
-        say(f"{verb} the model of {summary.inherits_from}. {summary.decision_reason}")
+        say(f"Model {summary.decision}. {summary.decision_reason}")
     for role, label in (("outcome", "Held out"), ("ignored", "Ignored")):
         if names := columns.loc[columns["role"] == role, "column"].tolist():
             more = f" and {len(names) - SHOWN} more" if len(names) > SHOWN else ""

@@ -17,8 +17,9 @@ NEIGHBOURS = 3  # a cluster's weakest border is with one of its nearest few
 
 # Separations, in standard deviations. The halves of a normal are 2.65 apart, and those of a
 # uniform 3.46. Groups that can be told apart for 98% of their members are 4 apart.
-FLATTER_THAN_A_BELL = 3.0
-APART, APART_MARGIN = 3.75, 4.0  # the margin is divided by the root of the members
+FLATTER_THAN_A_BELL, FLATTER_THAN_UNIFORM = 3.0, 3.5
+APART = 3.75
+MARGIN = 4.0  # for sampling error; it is divided by the root of the members
 SHALLOW, DEEP, SURE_VALLEY = 0.6, 0.45, 4.0  # valley heights, and standard errors
 AGREEMENT, SURE_AGREEMENT = 1.15, 4.0
 # A gap is only a discrete column's own if one step of it covers this much of the distance: the
@@ -119,13 +120,14 @@ def _measure(
     windows = 3 if members < 300 else 4 if members < 1500 else 6
     valley = find_valley(blurred, (high - low) / windows, low, high)
 
-    apart = separation >= APART + APART_MARGIN / np.sqrt(members) and valley.height <= SHALLOW
+    apart = separation >= APART + MARGIN / np.sqrt(members) and valley.height <= SHALLOW
     thins_out = valley.height <= DEEP and valley.certainty >= SURE_VALLEY
-    thins_out &= separation >= FLATTER_THAN_A_BELL
+    thins_out &= separation >= FLATTER_THAN_UNIFORM
     if (apart or thins_out) and step < (ONE_STEP if agreed else ONE_STEP_ALONE) * distance:
         evidence = Evidence.GAP
     elif agreed:
-        evidence = Evidence.FLAT if separation >= FLATTER_THAN_A_BELL else Evidence.AGREEMENT
+        flat = separation >= FLATTER_THAN_A_BELL + MARGIN / np.sqrt(members)
+        evidence = Evidence.FLAT if flat else Evidence.AGREEMENT
     else:
         evidence = Evidence.NONE
     return Border(pair, separation, agreed, evidence)

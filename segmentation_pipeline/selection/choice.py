@@ -19,9 +19,9 @@ CLEARLY_APART = 4.5  # standard deviations
 # k even where segments are real, so the better the evidence, the less is asked.
 KEEP_WHEN_FLAT, KEEP_WHEN_FLAT_INSIDE_CLEAR = 0.65, 0.85
 KEEP_WHEN_AGREED, KEEP_WHEN_AGREED_INSIDE_CLEAR = 0.9, 1.0
-ALL_ALIKE = 0.95  # a silhouette that only segments of near-identical customers reach
 NESTED = 0.98
 
+_UNFOUNDED = "one of its borders has no gap and rests on chance or on a single column"
 _FOUND = {
     Evidence.GAP: "gaps between all neighbouring segments",
     Evidence.FLAT: "borders that several columns agree on and that do not halve one bell curve",
@@ -85,7 +85,7 @@ def _contenders(
                 f"Lost to {best.candidate.algorithm} at the same k: {_edge(best, scored)}."
             )
         # One that would lose even if its refits were perfect is spared them.
-        rivals = [s for s in contenders if s not in reasons and not s.has_giant]
+        rivals = [s for s in contenders if s not in reasons and s.evidence and not s.has_giant]
         if rivals and (fault := _shortfall(best, rivals, None)):
             reasons[best] = f"Lost to {_leader(rivals).candidate.title}: {fault}."
             continue
@@ -130,9 +130,15 @@ def _finest(
     for giant in [scored for scored in passed if scored.has_giant and scored.k < dividing]:
         reasons[giant] = f"Failed a gate: it has a giant of {giant.shares.max():.0%} of customers."
     passed = [scored for scored in passed if scored not in reasons]
+    if trial:
+        # Categories raise the silhouette with k by themselves, and do so on shuffled columns too.
+        surest = max(passed, key=lambda s: s.silhouette - trial(s).null_silhouette)
+        for scored in [s for s in passed if not s.evidence and s is not surest]:
+            reasons[scored] = f"Lost to {surest.candidate.title}: {_UNFOUNDED}."
+            passed.remove(scored)
 
     best, faults = _leader(passed), {s: _shortfall(s, passed, trial) for s in passed}
-    winner = max((s for s in passed if not faults[s]), key=lambda s: s.k, default=best)
+    winner = max((s for s in passed if not faults[s]), key=lambda s: s.k)
     for scored, fault in faults.items():
         reasons[scored] = f"Lost to {winner.candidate.title}: {fault or 'that one is finer'}."
     kept = f"keeps enough of the best silhouette ({winner.silhouette:.2f} of {best.silhouette:.2f})"
@@ -140,7 +146,7 @@ def _finest(
         kept = f"has the best silhouette ({winner.silhouette:.2f})"
     reasons[winner] = (
         f"It has the best common silhouette ({winner.silhouette:.2f}) of those that pass the gates."
-        if faults[winner] or winner.evidence == Evidence.NONE
+        if winner.evidence == Evidence.NONE
         else f"It is the finest that passes the gates, {kept} and has {_FOUND[winner.evidence]}."
     )
     return winner
@@ -152,10 +158,10 @@ def _shortfall(
     """Why being finer is not enough for this candidate."""
     best = _leader([scored, *rivals])
     clear = any(s.evidence == Evidence.GAP and (s.separation or 0) >= CLEARLY_APART for s in rivals)
-    if scored.evidence == Evidence.GAP or (scored is best and scored.silhouette >= ALL_ALIKE):
+    if scored.evidence == Evidence.GAP or scored is best:
         return None
     if scored.evidence == Evidence.NONE:
-        return "one of its borders has no gap and rests on chance or on a single column"
+        return _UNFOUNDED
     if scored.evidence == Evidence.FLAT and (not trial or trial(scored).highly_stable):
         keep = KEEP_WHEN_FLAT_INSIDE_CLEAR if clear else KEEP_WHEN_FLAT
     else:

@@ -129,9 +129,9 @@ ASSIGNMENTS = _table(
     CUSTOMER_ID,
     SEGMENT_ID,
     SEGMENT_NAME,
-    ("confidence", REAL, "0 on the border with the runner-up, rising to 1 far from it."),
+    ("confidence", REAL, "0 on the border with the runner-up, 1 far from it; gaps lower it."),
     ("runner_up_segment_id", SMALL, "The next nearest segment."),
-    ("is_outlier", FLAG, "Has a wild value, lies far from its segment, or is density noise."),
+    ("is_outlier", FLAG, "Has a wild value, is far from its segment or noise, or is mostly gaps."),
 )
 SEGMENTS = _table(
     "segments",

@@ -9,7 +9,7 @@ from upath import UPath
 
 from segmentation_pipeline.storage.buckets import in_bucket
 from segmentation_pipeline.storage.files import is_local, read_parquet, require_known_version
-from segmentation_pipeline.storage.schemas import SUMMARY
+from segmentation_pipeline.storage.schemas import SUMMARY, TABLES
 
 _DATE = "[0-9]" * 4 + "-[0-9][0-9]" * 2
 
@@ -50,6 +50,15 @@ class Store:
     @property
     def work(self) -> UPath:
         return self.root / ".work"
+
+    def holds(self, path: UPath) -> bool:
+        """Whether `path` lies in one of the folders that only publishing may write to."""
+        folders = (
+            self.root.resolve() / name for name in (*TABLES, "models", "reports", "replaced")
+        )
+        return any(
+            str(path.resolve()).startswith(f"{folder}{path.parser.sep}") for folder in folders
+        )
 
     def read(self, name: str, date: dt.date, columns: list[str] | None = None) -> pa.Table:
         return read_parquet(self.table(name, date), columns)

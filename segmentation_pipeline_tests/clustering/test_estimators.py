@@ -69,6 +69,16 @@ def test_every_start_recovers_planted_segments(init, planted):
     assert adjusted_rand_score(planted[1], labels) > 0.9
 
 
+def test_starting_modes_may_be_levels_or_their_codes():
+    for init in ([["c"], ["a"]], [[2], [0]]):
+        assert KModes(2, init=init).fit_predict([["a"], ["c"], ["b"], ["a"]]).tolist() == [
+            1,
+            0,
+            0,
+            1,
+        ]
+
+
 def test_threads_do_not_change_the_result(planted):
     one, four = (KPrototypes(7, random_state=3, n_jobs=n).fit(planted[0]) for n in (1, 4))
     assert_array_equal(one.labels_, four.labels_)

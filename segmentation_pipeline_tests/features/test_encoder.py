@@ -57,6 +57,11 @@ def test_a_small_distant_group_is_not_mistaken_for_a_tail(random):
     assert fit_number("x", values, "auto").bend is None
 
 
+def test_nor_is_one_beside_a_lumpy_column(random):
+    lumps = [random.normal(20, 1, 200), random.uniform(45, 118, 700), random.normal(200, 8, 100)]
+    assert fit_number("x", np.concatenate(lumps), "auto").bend is None
+
+
 def test_wild_values_are_flagged_and_do_not_shrink_the_rest(random):
     values = np.concatenate([random.normal(50, 5, 500), [1e9, -1e7]])
     scaled, wild = fit_number("x", values, "auto").encode(values)

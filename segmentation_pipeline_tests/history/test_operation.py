@@ -2,6 +2,7 @@ import json
 import re
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -108,6 +109,35 @@ def test_without_ids_segments_are_matched_by_profile_and_no_moves_are_claimed(tm
     links = table(tmp_path / "out", "lineage", FEBRUARY)
     assert links.event.tolist() == ["continued"] * 3 + ["new"]
     assert table(tmp_path / "out", "migrations").empty
+
+
+def test_a_price_rise_without_ids_refits_and_each_tier_keeps_its_id(tmp_path):
+    random = np.random.default_rng(0)
+    tiers = random.integers(4, size=400)
+    prices = (10 * 2.0 ** tiers[:, None] * random.lognormal(0, 0.07, (400, 2))).round(2)
+    for date, rise in ((JANUARY, 1), (FEBRUARY, 1.5)):
+        save(tmp_path, date, pd.DataFrame(prices * rise, columns=["spend", "fee"]))
+    run(tmp_path)
+    assert summary(tmp_path, FEBRUARY).decision == "refit"
+    assert ids(tmp_path, FEBRUARY).equals(ids(tmp_path, JANUARY))
+
+
+def test_cohorts_that_only_grow_older_stay_where_they_are(tmp_path):
+    random = np.random.default_rng(0)
+    ages = random.choice([40, 130, 220], 400) + random.integers(-12, 12, 400)
+    joined = pd.Timestamp(JANUARY) - pd.to_timedelta(ages, unit="D")
+    rows = pd.DataFrame({"customer_id": range(400), "signup_date": joined})
+    for date in (JANUARY, MARCH):
+        save(tmp_path, date, rows.assign(spend=(ages % 7 + 0.5)))
+    run(tmp_path)
+    assert summary(tmp_path, MARCH).decision == "kept"
+    assert set(table(tmp_path / "out", "migrations").cause) == {"stayed"}
+
+
+def test_a_forgotten_option_does_not_publish_the_column(folder):
+    run(folder, folder / "raw" / f"crm_{JANUARY}.csv", "--ignore", "age")
+    run(folder, save(folder, FEBRUARY, months()[FEBRUARY]))
+    assert "age" not in table(folder / "out", "customers")
 
 
 def test_a_new_column_and_a_new_level_are_tolerated(folder):

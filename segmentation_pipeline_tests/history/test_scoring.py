@@ -41,6 +41,18 @@ def test_unseen_levels_and_gaps_still_get_their_segment(folder):
     assert (damaged.segment_id == score(rows, folder / "out").segment_id).mean() > 0.95
 
 
+def test_a_row_of_nothing_but_gaps_is_a_guess_and_says_so(folder):
+    rows = months()[FEBRUARY]
+    rows.iloc[0, 1:] = None
+    assert score(rows, folder / "out").loc[0, ["confidence", "is_outlier"]].tolist() == [0, True]
+
+
+def test_scores_cannot_overwrite_a_published_table(folder):
+    file, out = folder / "raw" / f"crm_{JANUARY}.csv", folder / "out"
+    target = out / "customers" / f"snapshot_date={JANUARY}" / "data.parquet"
+    assert "published" in segmentation("score", file, "--to", target, "--out", out, expect=2).err
+
+
 def test_a_missing_column_or_model_is_named(folder):
     with pytest.raises(InputError, match='lacks "tenure_months"'):
         score(months()[FEBRUARY].drop(columns="tenure_months"), folder / "out")

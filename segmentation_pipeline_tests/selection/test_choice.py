@@ -79,6 +79,12 @@ def test_one_correlated_blob_is_reproducible_and_no_more(correlation):
     assert segment(generate_table(design, 1000, seed=0)[0]).structure == "reproducible"
 
 
+def test_a_flag_cut_from_a_blob_is_not_a_gap(random):
+    factor = random.normal(size=3000)
+    table = frame(factor[:, None] + 0.3 * random.normal(size=(3000, 3)))
+    assert segment(table.assign(tier=np.where(factor > 0, "high", "low"))).structure != "distinct"
+
+
 @pytest.mark.parametrize(
     "change",
     [
