@@ -22,16 +22,28 @@ def matrix(table: pd.DataFrame) -> tuple[np.ndarray, list[int]]:
     numbers = table.select_dtypes("number")
     codes = [pd.factorize(table[name])[0] for name in table if name not in numbers]
     rows = np.column_stack([(numbers - numbers.mean()) / numbers.std(ddof=0), *codes])
-    return rows.astype(np.float32), list(range(numbers.shape[1], rows.shape[1]))
+    return rows.astype(np.float32, order="C"), list(range(numbers.shape[1], rows.shape[1]))
 
 
-def sweep(estimator: Any, rows: np.ndarray, categorical: list[int] | None) -> float:
-    """The total cost over all k."""
-    total = 0.0
-    for k in KS:
-        model = estimator(n_clusters=k, **SHARED_OPTIONS)
+def sweep(estimator: Any, rows: np.ndarray, categorical: list[int] | None) -> list[Any]:
+    models = [estimator(n_clusters=k, **SHARED_OPTIONS) for k in KS]
+    for model in models:
         model.fit(rows) if categorical is None else model.fit(rows, categorical=categorical)
-        total += model.cost_ if hasattr(model, "cost_") else model.compute_score(rows)
+    return models
+
+
+def total_cost(models: list[Any], rows: np.ndarray, categorical: list[int] | None) -> float:
+    """Of the models' clusters around their own means and modes, counted alike for every package."""
+    total = 0.0
+    for model in models:
+        labels = model.labels_ if hasattr(model, "labels_") else model.predict(rows)
+        for members in (rows[labels == label] for label in np.unique(labels)):
+            for at, column in enumerate(members.T):
+                if categorical is None or at in categorical:
+                    mismatches = len(column) - np.bincount(column.astype(int)).max()
+                    total += mismatches * (1 if categorical is None else GAMMA)
+                else:
+                    total += len(column) * column.var(dtype=float)
     return total
 
 
@@ -48,10 +60,11 @@ def race(title: str, rows: np.ndarray, categorical: list[int] | None, peer: str)
         ),
     }
     ours, theirs = (estimators[name][categorical is not None] for name in ("ours", peer))
-    seconds, cost = timed(partial(sweep, ours, rows, categorical), repeats=5)
-    # FasterKModes compiles C on its first fit, as we do, so it is warmed up too.
-    repeats = 1 if peer == "kmodes" else 2
-    peer_seconds, peer_cost = timed(partial(sweep, theirs, rows, categorical), repeats)
+    seconds, models = timed(partial(sweep, ours, rows, categorical), repeats=5)
+    if peer == "FasterKModes":  # it compiles C on its first fit, as we do, so it is warmed up too
+        sweep(theirs, rows[:KMODES_ROWS], categorical)
+    peer_seconds, peer_models = timed(partial(sweep, theirs, rows, categorical))
+    cost, peer_cost = (total_cost(each, rows, categorical) for each in (models, peer_models))
     compare(title, seconds, peer, peer_seconds, f"Total cost {cost:,.0f} against {peer_cost:,.0f}.")
 
 

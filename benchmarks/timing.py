@@ -1,6 +1,5 @@
 """Clocks, and one way to print a comparison."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -10,6 +9,14 @@ from pathlib import Path
 from typing import TypeVar
 
 Result = TypeVar("Result")
+
+# A child starts with its parent's peak memory, so a small process in between does the measuring.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
@@ -24,15 +31,10 @@ def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
 
 def command(*arguments: object, cwd: Path) -> tuple[float, float]:
     """The seconds from the start of `segmentation` to its exit, and its peak memory in GB."""
-    start = time.perf_counter()
     line = [sys.executable, "-m", "segmentation_pipeline.cli", *map(str, arguments)]
-    process = subprocess.Popen(line, cwd=cwd, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    if status:
-        raise RuntimeError(f"{line} failed")
-    unit = 1e9 if sys.platform == "darwin" else 1e9 / 1024
-    return time.perf_counter() - start, usage.ru_maxrss / unit
+    report = subprocess.check_output([sys.executable, "-c", _MEASURE, *line], cwd=cwd)
+    seconds, peak = map(float, report.split())
+    return seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def compare(work: str, ours: float, peer: str, theirs: float, note: str = "") -> None:
