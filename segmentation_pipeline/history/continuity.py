@@ -94,7 +94,7 @@ def _population(file: CustomerFile, nearest: Segmentation, store: Store) -> Meas
     moved = shifts(nearest.histograms, file.customers)
     changed = sum(shift.beyond(UNRECOGNISABLE) for shift in moved)
     share = changed / max(len(moved), 1)
-    if share > 0.5 and _shares_customers(file.customers, Membership.load(store, nearest)):
+    if share > 0.5 and _may_share_customers(file.customers, Membership.load(store, nearest)):
         share = 0
     return Measurement(
         SAME_PEOPLE,
@@ -106,9 +106,9 @@ def _population(file: CustomerFile, nearest: Segmentation, store: Store) -> Meas
     )
 
 
-def _shares_customers(customers: Customers, old: Membership) -> bool:
+def _may_share_customers(customers: Customers, old: Membership) -> bool:
     if not customers.has_ids or old.ids is None:
-        return False
+        return True  # without ids, a rise in every price looks just like other people
     return bool((old.clusters_of(customers.ids) >= 0).any())
 
 

@@ -30,6 +30,12 @@ def ids(folder, date):
     return table(folder / "out", "assignments", date).set_index("customer_id").segment_id
 
 
+def other_people(rows):
+    numbers = rows.select_dtypes("number") + 10_000
+    words = rows.drop(columns=numbers.columns).map(lambda word: f"new {word}", na_action="ignore")
+    return numbers.join(words)
+
+
 def test_a_folder_run_skips_what_is_up_to_date_whatever_the_settings(folder):
     (folder / "raw" / "notes.csv").write_text("a,b\n1,2\n")
     result = run(folder, settings="[select]\nk = 5")
@@ -155,6 +161,7 @@ def test_a_new_column_and_a_new_level_are_tolerated(folder):
         (lambda rows: rows.drop(columns="basket_value"), 'lacks the column "basket_value"'),
         (lambda rows: rows.assign(basket_value=rows.plan), '"basket_value" has changed type'),
         (lambda rows: rows.add_prefix("other_"), "different data.*--out"),
+        (other_people, "shares no customers.*--out"),
         (lambda rows: rows[:0], "no rows"),
         (lambda rows: rows.assign(customer_id=None), "blank in every row"),
     ],
