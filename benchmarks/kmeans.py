@@ -27,7 +27,8 @@ def main() -> None:
     def inertia(centres: np.ndarray, labels: np.ndarray) -> float:
         return float(np.square(rows - centres[labels]).sum(dtype=float))
 
-    ours = inertia(found.selection.models["kmeans"].prototypes.numbers.T, found.labels)
+    model = found.selection.models["kmeans"]
+    ours = inertia(model.prototypes.numbers.T[np.argsort(model.groups)], found.labels)
     theirs = inertia(fits[found.k].cluster_centers_, fits[found.k].labels_)
     note = f"Inertia at the selected k = {found.k}: {ours / theirs - 1:+.4%}."
     compare("encode, sweep, select, polish and assign", seconds, "scikit-learn", peer_seconds, note)

@@ -11,7 +11,7 @@ _MEANINGS = {
     "outcomes": "Reported by segment, never clustered on.",
     "descriptors": "Profiled, never clustered on.",
     "ignore": "Neither used nor stored.",
-    "numeric": "The next three are clustered on, unless a list above holds the column out.",
+    "numeric": "The next three lists are clustered on.",
 }
 _CONTROL = r"[\x00-\x1f\x7f]"
 
@@ -33,7 +33,7 @@ def settings_template(file: CustomerFile, given: Input | None = None) -> str:
     for role, key in ROLE_LISTS.items():
         lines += _list(key, [column for column in columns if column.role == role])
     for kind, key in KIND_LISTS.items():
-        lines += _list(key, [column for column in columns if column.kind == kind])
+        lines += _list(key, [column for column in file.customers.features if column.kind == kind])
     lines += ["", "# Choose the model yourself instead of by its scores.", "# [select]"]
     lines += ['# algorithm = "kprototypes"', "# k = 4"]
     return "\n".join(lines) + "\n"

@@ -1,3 +1,4 @@
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,7 +29,11 @@ def test_telco_with_no_settings(tmp_path):
     segments = found["segments"]
     assert 3 <= len(segments) <= 8
     assert segments.share.min() >= 0.02
-    assert (segments.rule_recall * segments.share).sum() >= 0.89
+    joined = duckdb.from_df(found["customers"].merge(found["assignments"]))
+    rules = zip(segments.segment_id, segments.rule_sql, strict=True)
+    assert (
+        sum(len(joined.filter(f"segment_id = {i} AND ({sql})")) for i, sql in rules) >= 0.9 * 7043
+    )
 
 
 @pytest.mark.parametrize(
