@@ -8,7 +8,7 @@ from segmentation_pipeline.features.associations import associate
 from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding, fit_category
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.imputation import fit_imputer
-from segmentation_pipeline.features.numbers import NumberCoding, fit_number
+from segmentation_pipeline.features.numbers import NO_RANGE, NumberCoding, fit_number
 from segmentation_pipeline.features.redundancy import (
     collinear_numbers,
     count_facts_once,
@@ -69,7 +69,7 @@ def _code_columns(
                 notes[name].append("left out: it has no two levels common enough to group by")
         elif values.isna().mean() > MOSTLY_EMPTY:
             notes[name].append("left out: nearly all of it is empty")
-        elif values.min() == values.max():
+        elif values.max() - values.min() <= NO_RANGE:
             notes[name].append("left out: it does not vary")
         else:
             measured[name] = values.to_numpy()

@@ -11,6 +11,7 @@ WIDEST = 6.0  # standard deviations; caps a column that is constant but for a fe
 SKEWED = 0.75  # below this skewness a column is left straight
 EMPTY = 0.2  # of the range; no tail has a stretch this long without a value
 FEW_VALUES = 8  # a rating or a small count has no tail to tame
+NO_RANGE = 1e-100  # the squares of much smaller differences round to 0
 _QUANTILES, _GROUPS, _ROUNDS = 200, 4, 20
 
 
@@ -49,14 +50,15 @@ def fit_number(name: str, values: np.ndarray, method: str) -> NumberCoding:
     pivot, bend = _choose_bend(core)
     tamed = _tame(values, pivot, bend)
     low, high = _tame(core[[0, -1]], pivot, bend)
-    if low < high:
+    if high - low > NO_RANGE:
         low, high = low - FENCE * (high - low), high + FENCE * (high - low)
         # The slack keeps a whole number that lies on a fence inside it in every unit.
         low, high = low - 1e-9 * (high - low), high + 1e-9 * (high - low)
         tamed = tamed[(tamed >= low) & (tamed <= high)]
         scale = tamed.std()
     else:
-        reach = np.median(np.abs(tamed[tamed != low] - low))
+        apart = np.abs(tamed - low)
+        reach = np.median(apart[apart > NO_RANGE / 2])
         low, high = low - reach, high + reach
         tamed = np.clip(tamed, low, high)
         scale = max(tamed.std(), reach / WIDEST)
@@ -75,7 +77,7 @@ def _choose_bend(core: np.ndarray) -> tuple[float, float | None]:
     Aiming at zero skew instead would squash the gap beside a small, distant segment.
     """
     values = core[np.linspace(0, len(core) - 1, min(len(core), _QUANTILES)).astype(int)]
-    if len(np.unique(values)) <= FEW_VALUES:
+    if len(np.unique(values)) <= FEW_VALUES or np.ptp(values) <= NO_RANGE:
         return float(core[0]), None
     skew = _skew(values)
     if abs(skew) < SKEWED or _skewed_by_a_group(np.sort(values * np.sign(skew))):

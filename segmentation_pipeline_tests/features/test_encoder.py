@@ -69,6 +69,14 @@ def test_wild_values_are_flagged_and_do_not_shrink_the_rest(random):
     assert scaled[:500].std() == pytest.approx(1)
 
 
+def test_numbers_too_small_to_square_encode_finitely(random):
+    tiny = random.normal(size=200) * 1e-300
+    table = pd.DataFrame({"dust": tiny, "specks": np.r_[tiny[2:], 1, 2], "spend": tiny * 1e300})
+    encoder = fitted(table)
+    assert encoder.used == ["specks", "spend"]
+    assert np.isfinite(encoded(encoder, table).numbers).all()
+
+
 def test_the_three_spaces_agree(table):
     encoder = fitted(table)
     compact = encoded(encoder, table[:300])

@@ -24,11 +24,12 @@ def params(features: Features, settings: Settings) -> Params:
 
 def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Model]:
     from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.spatial.distance import pdist
     from sklearn.cluster import Birch
 
     tree = Birch(threshold=params["threshold"], n_clusters=None, compute_labels=False)
     centres = tree.fit(features.points.numbers.T.astype(float)).subcluster_centers_
-    merges = ward(centres) if len(centres) > 1 else None
+    merges = ward(pdist(centres)) if len(centres) > 1 else None
     prototypes = Points.of_numbers(centres.T)
 
     def fit(k: int) -> Model:
