@@ -3,7 +3,6 @@
 import datetime as dt
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -73,8 +72,13 @@ def settle(
         later = Segmentation.load(store, after) if after else None
         kin = (own_earlier_version(store, date), parent, later)
         relatives = (Membership.load(store, relative) for relative in kin if relative)
-        namer = partial(_name, name_segments, customers, encoder)
-        segments = identify(customers, clusters, relatives, ids_seen, namer)
+        segments = identify(
+            customers,
+            clusters,
+            relatives,
+            ids_seen,
+            namer=lambda ids, kept: name_segments(customers, ids, encoder.used, kept),
+        )
     return Segmentation(
         date=date,
         decision=decision,
@@ -88,16 +92,6 @@ def settle(
         columns=customers.columns,
         histograms=own_histograms,
     )
-
-
-def _name(
-    name_segments: NameSegments,
-    customers: Customers,
-    encoder: Encoder,
-    ids: np.ndarray,
-    kept: Mapping[int, str],
-) -> dict[int, str]:
-    return name_segments(customers, ids, encoder.used, kept)
 
 
 def _fresh_fit(

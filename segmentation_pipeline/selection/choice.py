@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.selection.borders import Evidence
 from segmentation_pipeline.selection.resampling import crosstab
-from segmentation_pipeline.selection.scores import Scored
+from segmentation_pipeline.selection.scores import Scored, giant_fault
 from segmentation_pipeline.selection.trials import Trial, refit_gate
 
 # Silhouettes this close are a tie. It goes to many starts, since a single one that scores a hair
@@ -128,7 +128,7 @@ def _finest(
     # A giant with a gap around it stands only if no finer candidate has grounds to divide it.
     dividing = max((s.k for s in passed if s.evidence and not s.has_giant), default=0)
     for giant in [scored for scored in passed if scored.has_giant and scored.k < dividing]:
-        reasons[giant] = f"Failed a gate: it has a giant of {giant.shares.max():.0%} of customers."
+        reasons[giant] = f"Failed a gate: {giant_fault(giant.shares)}."
     passed = [scored for scored in passed if scored not in reasons]
     if trial:
         # Categories raise the silhouette with k by themselves, and do so on shuffled columns too.

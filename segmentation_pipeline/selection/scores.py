@@ -103,5 +103,9 @@ def _size_gate(
         if not separate or members[cluster] < ENOUGH_MEMBERS or shares[cluster] < ENOUGH_SHARE:
             return f"it has a sliver of {shares[cluster]:.1%} of customers"
     if shares.max() >= GIANT and evidence < Evidence.GAP:
-        return f"it has a giant of {shares.max():.0%} of customers"
+        return giant_fault(shares)
     return None
+
+
+def giant_fault(shares: np.ndarray) -> str:
+    return f"it has a giant of {shares.max():.0%} of customers"

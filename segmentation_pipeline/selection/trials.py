@@ -11,7 +11,7 @@ from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.points import Features, Space
 from segmentation_pipeline.selection.borders import Evidence
 from segmentation_pipeline.selection.resampling import refitted_clusters, shuffled, stability
-from segmentation_pipeline.selection.scores import Scored, common_rows
+from segmentation_pipeline.selection.scores import Scored, common_rows, giant_fault
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
 
 HIGH, STABLE, UNTRUSTWORTHY = 0.85, 0.75, 0.6  # Hennig's thresholds for the Jaccard
@@ -60,7 +60,7 @@ def refit_gate(scored: Scored, trial: Trial) -> str | None:
     if (mean := trial.stability.mean()) < STABLE:
         return f"it is unstable under resampling (Jaccard {mean:.2f})"
     if scored.has_giant and not scored.curved and not trial.beats_null(scored):
-        return f"it has a giant of {scored.shares.max():.0%} of customers"
+        return giant_fault(scored.shares)
     if scored.evidence == Evidence.GAP:
         return None  # a gap is there whether or not each refit finds it, and survives a shuffle
     if (lowest := trial.stability.min()) < UNTRUSTWORTHY:

@@ -28,7 +28,7 @@ def publish(staged: Store, store: Store, date: dt.date) -> None:
     # The model goes first: it records the ids handed out, and a repair starts from it.
     for file in [*_snapshot_files(staged, date), *refreshed, staged.table(SUMMARY.name, date)]:
         if file.exists():
-            move(file, store.root.joinpath(*file.parts[len(staged.root.parts) :]))
+            move(file, _counterpart(file, staged, store))
 
 
 def _snapshot_files(store: Store, date: dt.date) -> Iterator[UPath]:
@@ -37,6 +37,11 @@ def _snapshot_files(store: Store, date: dt.date) -> Iterator[UPath]:
     yield from (store.table(name, date) for name in TABLES if name != SUMMARY.name)
     yield from _in_folder(store.report(date).parent)
     yield store.source(date)
+
+
+def _counterpart(file: UPath, origin: Store, target: Store) -> UPath:
+    """Where `target` keeps what `origin` keeps as `file`."""
+    return target.root.joinpath(*file.parts[len(origin.root.parts) :])
 
 
 def _in_folder(folder: UPath) -> list[UPath]:
@@ -49,7 +54,7 @@ def _keep_replaced(store: Store, date: dt.date) -> None:
     kept = next(version for version in versions if not version.is_complete(date))
     for file in [*_snapshot_files(store, date), store.table(SUMMARY.name, date)]:
         if file.exists():
-            target = kept.root.joinpath(*file.parts[len(store.root.parts) :])
+            target = _counterpart(file, store, kept)
             partial = target.with_name(".partial")
             make_room(target)
             file.fs.cp_file(file.path, partial.path)
