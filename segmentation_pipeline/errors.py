@@ -8,6 +8,13 @@ class InputError(Exception):
     """The input or the settings are at fault. The message names the cause and the remedy."""
 
 
+class DamagedFile(InputError):
+    """A file in the output folder is missing or cannot be read."""
+
+    def __init__(self, path: object, exists: bool, remedy: str) -> None:
+        super().__init__(f"{path} is {'damaged' if exists else 'missing'}. {remedy}")
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to `name`, or lists some when none is near."""
     folded = {option.casefold(): option for option in known}

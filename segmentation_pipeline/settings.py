@@ -1,16 +1,18 @@
 """Every setting, its default, and how a settings file and command-line options combine."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from segmentation_pipeline.errors import InputError, suggest
+from segmentation_pipeline.spelling import name_key
 
 DEFAULT_FILE = Path("segmentation.toml")
 MAX_K = 100  # far past what anyone can act on, and it keeps labels within a byte
+AUTO = "auto"  # in place of a pin
 
 Init = Literal["auto", "huang", "cao", "k-means++"]
 Overrides = Mapping[str, Mapping[str, Any]]  # section -> key -> value, as in the file
@@ -48,6 +50,14 @@ class Columns(Section):
     numeric: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     dates: tuple[str, ...] = ()
+
+    def lists_by_name(self) -> dict[str, tuple[str, ...]]:
+        """The keys under which each column is given, by its `name_key`."""
+        found: dict[str, tuple[str, ...]] = {}
+        for key, names in self:
+            for name in [names] if isinstance(names, str) else names or ():
+                found[name_key(name)] = (*found.get(name_key(name), ()), key)
+        return found
 
 
 class Features(Section):
@@ -91,6 +101,12 @@ class Select(Section):
     algorithm: str | None = None
     k: int | None = Field(default=None, ge=2, le=MAX_K)
 
+    @field_validator("k", mode="wrap")
+    @classmethod
+    def _or_auto(cls, k: Any, as_number: Callable[[Any], Any]) -> Any:
+        """`auto` lifts a remembered pin, and is gone by the time that a run has its settings."""
+        return k if k == AUTO else as_number(k)
+
 
 class History(Section):
     refit: Literal["auto", "always", "never"] = "auto"
@@ -119,7 +135,7 @@ class Settings(Section):
 
     def override(self, overrides: Overrides) -> "Settings":
         """These settings with command-line options laid over them."""
-        merged = self.model_dump()
+        merged = self.model_dump(warnings=False)
         if roles := overrides.get("columns"):
             merged["columns"] = _reassign(merged["columns"], roles)
         for section, values in overrides.items():
@@ -150,12 +166,12 @@ def load_settings(file: Path | None = None) -> Settings:
 
 def _reassign(listed: dict[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
     """Add the roles given as options, taking those columns out of the role the file gave them."""
-    named = {options.get("id"), *options.get("outcomes", ()), *options.get("ignore", ())}
+    given = Columns.model_validate(options).lists_by_name()
     roles = {
-        role: [*(name for name in listed[role] if name not in named), *options.get(role, ())]
+        role: [*(n for n in listed[role] if name_key(n) not in given), *options.get(role, ())]
         for role in ("outcomes", "descriptors", "ignore")
     }
-    kept_id = None if listed["id"] in named else listed["id"]
+    kept_id = None if name_key(listed["id"] or "") in given else listed["id"]
     return listed | roles | {"id": options.get("id", kept_id)}
 
 

@@ -29,6 +29,8 @@ def _machine_fault(error: Exception) -> str | None:
     if isinstance(error, OSError):
         return str(error)
     # How SQLite, which holds Dagster's run history, reports it.
+    if "readonly database" in str(error) or "unable to open database" in str(error):
+        return "Dagster's run history in the output folder is read-only"
     if "disk is full" in str(error) or "disk I/O error" in str(error):
         return "No space left on the output folder's disk, or it cannot be written to"
     return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import level_key
+from segmentation_pipeline.spelling import level_key
 
 UNKNOWN = 255  # a gap, until the encoder fills it
 RARE_SHARE = 0.005  # rarer levels cannot define even the smallest segment

@@ -9,7 +9,7 @@ import pandas as pd
 from segmentation_pipeline.clustering.distances import group_distances
 from segmentation_pipeline.clustering.model import Model
 from segmentation_pipeline.features.encoder import Encoded, Encoder
-from segmentation_pipeline.history.drift import shifts
+from segmentation_pipeline.history.ageing import aged
 from segmentation_pipeline.history.segmentation import Assigner, Segmentation
 from segmentation_pipeline.ingest.customers import Customers
 
@@ -72,21 +72,6 @@ def _take_nearest(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return nearest, smallest
 
 
-def aged(segmentation: Segmentation, customers: Customers) -> Assigner:
-    """The model as it applies to another snapshot, in which dates that stayed put are older.
-
-    Without this, a cohort would walk out of its segment although nothing about it had changed.
-    """
-    assigner, days = segmentation.fit.assigner, (customers.date - segmentation.date).days
-    dates = tuple(each for each in segmentation.histograms if each.kind == "date")
-    fixed = {shift.column for shift in shifts(dates, customers) if shift.aged} if dates else set()
-    numbers = tuple(
-        replace(number, pivot=number.pivot + days) if number.name in fixed else number
-        for number in assigner.encoder.numbers
-    )
-    return replace(assigner, encoder=replace(assigner.encoder, numbers=numbers))
-
-
 def lacking(encoder: Encoder, customers: Customers) -> list[str]:
     """The encoder's columns that these customers do not have, or have as another kind."""
     is_category = {c.name: c.kind == "category" for c in customers.columns if c.kind}
@@ -104,7 +89,7 @@ def _with_gaps_for(encoder: Encoder, customers: Customers) -> Customers:
 
 
 def assignments_table(segmentation: Segmentation, customers: Customers) -> pd.DataFrame:
-    placed, ids = place(segmentation.fit.assigner, customers), segmentation.ids
+    placed, ids = place(aged(segmentation, customers.date), customers), segmentation.ids
     return pd.DataFrame(
         {
             "customer_id": customers.ids,

@@ -1,18 +1,17 @@
 """The checks that stop a broken or foreign file from rewriting a folder's segments."""
 
-import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from segmentation_pipeline.history.drift import shifts
+from segmentation_pipeline.history.ids import Pairing, pair_ids
+from segmentation_pipeline.history.relatives import Relatives
 from segmentation_pipeline.history.segmentation import Segmentation
-from segmentation_pipeline.history.settling import own_earlier_version, parent_of
 from segmentation_pipeline.history.tracing import Membership
-from segmentation_pipeline.ingest.customers import Column, CustomerFile, Customers
-from segmentation_pipeline.ingest.header import name_key
-from segmentation_pipeline.quality.checks import Check, Measurement
+from segmentation_pipeline.ingest.customers import CustomerFile
+from segmentation_pipeline.quality.checks import Check, Finding, Measurement
 from segmentation_pipeline.settings import Settings
-from segmentation_pipeline.storage.source import source_of
+from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.store import Store
 
 UNRECOGNISABLE = 2.0  # PSI at which a column's two distributions hardly overlap
@@ -28,51 +27,46 @@ SAME_PEOPLE = Check(
 STEADY = Check("rows_are_steady", "Rows have not fallen by over 40%.", True, at_least=0.6)
 PRESENT = Check("columns_are_kept", "The model's columns are still there.", True, at_least=1)
 SAME_KIND = Check("types_are_kept", "The model's columns keep their types.", True, at_least=1)
-HISTORY_CHECKS = (SAME_TABLE, SAME_PEOPLE, STEADY, PRESENT, SAME_KIND)
+SAME_IDS = Check(
+    "ids_can_be_followed", "Ids that are written another way match one to one.", True, at_most=0
+)
+HISTORY_CHECKS = (SAME_TABLE, SAME_PEOPLE, SAME_IDS, STEADY, PRESENT, SAME_KIND)
 
 
-def known_columns(store: Store, date: dt.date, settings: Settings) -> list[Column]:
-    """The parent's roles, to be carried over, but for those since taken out of the settings file.
-
-    One given as an option stays: forgetting `--ignore` must not publish a column.
-    """
-    parent = parent_of(store, date)
-    if not parent:
-        return []
-    source = source_of(store, parent.date)
-    withdrawn = set()
-    if source:
-        options = _listed(Settings().override(source.options))
-        withdrawn = _listed(source.settings) - options - _listed(settings)
-    names = {name for _, name in withdrawn}
-    return [column for column in parent.columns if name_key(column.name) not in names]
-
-
-def _listed(settings: Settings) -> set[tuple[str, str]]:
-    lists = settings.columns.model_dump() | {"id": [settings.columns.id or ""]}
-    return {(role, name_key(name)) for role, names in lists.items() for name in names}
-
-
-def measure_continuity(file: CustomerFile, store: Store, settings: Settings) -> list[Measurement]:
+def measure_continuity(
+    file: CustomerFile, kin: Relatives, store: Store, settings: Settings
+) -> list[Measurement]:
     """Against the snapshot that this one inherits from, and the version that it would replace."""
-    date = file.customers.date
-    parent, own = parent_of(store, date), own_earlier_version(store, date)
+    own, parent = (each.segmentation if each else None for each in (kin.own, kin.parent))
     if not (nearest := parent or own) or not len(file.customers):
         return []
-    found = [_same_table(file, nearest, store), _population(file, nearest, store)]
+    pairing = None
+    if file.customers.has_ids and nearest.has_ids:
+        earlier = Membership.load(store, nearest, or_unknown=not parent).ids
+        pairing = None if earlier is None else pair_ids(earlier, file.customers.ids)
+    found = [_same_table(file, nearest, store), _population(file, nearest, pairing, store)]
+    found += [_ids(file, nearest, pairing)] if pairing else []
     found += _columns(file, nearest, settings)
     found = [replace(each, only_if_failed=not parent) for each in found]
-    if parent and parent.date < date:  # to be smaller than a later snapshot is to have grown since
+    if parent and parent.date < file.customers.date:  # a later snapshot may have grown since
         found.append(_size(file, parent))
     if own:
-        found.append(replace(_size(file, own), only_if_failed=True))
-    return [_accepted(each) for each in found] if settings.history.accept_changes else found
+        own_only = [c for c in own.encoder.used if c not in nearest.encoder.used]
+        again = [
+            _size(file, own),
+            *(m for m in _columns(file, own, settings) if m.column in own_only),
+        ]
+        found += [replace(each, only_if_failed=True) for each in again]
+    return found
 
 
-def _accepted(measurement: Measurement) -> Measurement:
-    """A warning only. Another table is never accepted: it would bury this one's history."""
-    check = measurement.check
-    return replace(measurement, check=replace(check, blocking=check == SAME_TABLE))
+def accept_changes(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """As warnings only. Another table is never accepted: it would bury this one's history."""
+    acceptable = {check.name for check in HISTORY_CHECKS if check != SAME_TABLE}
+    return tuple(
+        replace(each, blocking=False) if not each.passed and each.check in acceptable else each
+        for each in findings
+    )
 
 
 def _same_table(file: CustomerFile, nearest: Segmentation, store: Store) -> Measurement:
@@ -90,11 +84,14 @@ def _same_table(file: CustomerFile, nearest: Segmentation, store: Store) -> Meas
     )
 
 
-def _population(file: CustomerFile, nearest: Segmentation, store: Store) -> Measurement:
+def _population(
+    file: CustomerFile, nearest: Segmentation, pairing: Pairing | None, store: Store
+) -> Measurement:
     moved = shifts(nearest.histograms, file.customers)
     changed = sum(shift.beyond(UNRECOGNISABLE) for shift in moved)
     share = changed / max(len(moved), 1)
-    if share > 0.5 and _may_share_customers(file.customers, Membership.load(store, nearest)):
+    # Without ids, a rise in every price looks just like other people.
+    if not pairing or (pairing.earlier >= 0).any():
         share = 0
     return Measurement(
         SAME_PEOPLE,
@@ -106,10 +103,16 @@ def _population(file: CustomerFile, nearest: Segmentation, store: Store) -> Meas
     )
 
 
-def _may_share_customers(customers: Customers, old: Membership) -> bool:
-    if not customers.has_ids or old.ids is None:
-        return True  # without ids, a rise in every price looks just like other people
-    return bool((old.clusters_of(customers.ids) >= 0).any())
+def _ids(file: CustomerFile, nearest: Segmentation, pairing: Pairing) -> Measurement:
+    twins = " and ".join(f'"{each}"' for each in pairing.ambiguous or ())
+    return Measurement(
+        SAME_IDS,
+        bool(twins),
+        f"{(pairing.earlier >= 0).sum():,} customers were there on {nearest.date}",
+        f"{file.name} writes its ids another way than the file of {nearest.date} (letter case, "
+        f"leading zeros or .0), and {twins} cannot be told apart in both. Export the ids as "
+        f"they were. {_ACCEPT}",
+    )
 
 
 def _size(file: CustomerFile, earlier: Segmentation) -> Measurement:
@@ -127,9 +130,11 @@ def _columns(
     file: CustomerFile, nearest: Segmentation, settings: Settings
 ) -> Iterator[Measurement]:
     now = {name_key(column.name): column for column in file.customers.columns}
-    listed = {name for _, name in _listed(settings)}
+    listed = settings.columns.lists_by_name()
     for old in nearest.columns:
         if old.name not in nearest.encoder.used and old.role != "id":
+            continue
+        if "ignore" in listed.get(name_key(old.name), ()):
             continue
         new = now.get(name_key(old.name))
         yield Measurement(

@@ -1,66 +1,131 @@
 """Whether a snapshot keeps the model that it inherits."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.history.assigning import Placement, lacking, place
-from segmentation_pipeline.history.drift import compare, shifts
-from segmentation_pipeline.history.segmentation import Decision, Fit
+from segmentation_pipeline.history.drift import NOTICEABLE, compare, shifts
+from segmentation_pipeline.history.relatives import Published, Relatives
+from segmentation_pipeline.history.segmentation import Fit
 from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.selection.borders import BorderSurvey, Evidence
 from segmentation_pipeline.selection.resampling import crosstab, jaccard
 from segmentation_pipeline.selection.scores import COMMON_ROWS
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
 from segmentation_pipeline.settings import Select
+from segmentation_pipeline.spelling import name_key
+from segmentation_pipeline.storage.source import Source
 
 SAMPLE_ROWS = 20_000
 SAME_SEGMENTS = 0.85  # Jaccard: as close as two fits of a highly stable model
-NOTICEABLE = 0.02  # PSI; a split within one segment moves a whole column only this little
 BETTER_SILHOUETTE = 0.02  # more than sampling moves the difference between two models
 MANY_OUTLIERS = 0.05  # beyond the share that the model was fitted with
 EMPTIED = 0.2  # of the share that a segment was fitted with
 
 
-def decide(
-    old: Fit, fresh: Fit, fresh_has_gaps: bool, customers: Customers, refit: str
-) -> tuple[Decision, str]:
-    pin, features = fresh.recipe.select, {column.name for column in customers.features}
-    encoder = old.assigner.encoder
+@dataclass(frozen=True)
+class Review:
+    keep: bool
+    reason: str
+    advice: str | None = None  # why the model would not be kept, were it not frozen
+
+
+def require_keepable(kin: Relatives, customers: Customers, source: Source) -> None:
+    """Refuse a run that could only go on by changing a frozen model."""
+    if source.settings.history.refit != "never" or source.purpose != "run":
+        return
+    for relative in kin.nearest_first[:1]:
+        if obstacle := _obstacle(relative.segmentation.fit, customers, source.settings.select):
+            raise InputError(
+                f'refit = "never" freezes the model of {relative.segmentation.fit.date}, so '
+                f"{source.name} cannot be run like this. {obstacle} To fit a new model, run that "
+                "file with --refit."
+            )
+
+
+def review(
+    relative: Published,
+    old: Fit,
+    fresh: Fit,
+    fresh_has_gaps: bool,
+    customers: Customers,
+    source: Source,
+) -> Review:
+    """Whether to keep `old`, the relative's model."""
+    policy = source.settings.history.refit
+    if source.purpose == "refit":
+        return Review(False, "A refit was asked for with --refit.")
+    if obstacle := _obstacle(old, customers, fresh.recipe.select):
+        return Review(False, obstacle)
+    if policy == "always":
+        return Review(False, 'The settings say refit = "always".')
+    if change := _change(relative, old, fresh, source):
+        found = Review(False, change)
+    else:
+        found = _weigh(old, fresh, fresh_has_gaps, customers)
+    if policy == "never" and not found.keep:
+        return Review(True, 'The settings say refit = "never".', advice=found.reason)
+    return found
+
+
+def _obstacle(old: Fit, customers: Customers, pin: Select) -> str | None:
+    """Why the model cannot serve at all."""
+    encoder, features = old.assigner.encoder, {column.name for column in customers.features}
     if gone := [n for n in encoder.used if n not in features] or lacking(encoder, customers):
-        return "refit", f'The inherited model needs "{gone[0]}", which is no longer clustered on.'
-    if pin not in (old.recipe.select, Select()):
-        return "refit", "The settings pin another algorithm or k."
-    if refit == "always":
-        return "refit", 'The settings say refit = "always".'
-    decision, reason = _weigh(old, fresh, fresh_has_gaps, customers)
-    if refit == "never" and decision == "refit":
-        return "kept", f'The settings say refit = "never", though a refit is due. {reason}'
-    return decision, reason
+        return f'The model needs "{gone[0]}", which is no longer clustered on.'
+    if pin != old.recipe.select and not (
+        pin.k in (None, old.assigner.model.k) and pin.algorithm in (None, old.algorithm)
+    ):
+        return f"The model is {old.algorithm} with k = {old.assigner.model.k}, and the pin differs."
+    return None
 
 
-def _weigh(
-    old: Fit, fresh: Fit, fresh_has_gaps: bool, customers: Customers
-) -> tuple[Decision, str]:
-    if _settings_changed(old, fresh):
-        return "refit", "The settings for columns, features or the sweep have changed."
+def _change(relative: Published, old: Fit, fresh: Fit, source: Source) -> str | None:
+    """What the user has changed that calls for another model."""
+    was, now = old.recipe, fresh.recipe
+    if (was.features, was.sweep) != (now.features, now.sweep):
+        return "The settings for features or the sweep have changed."
+    then = relative.source or source
+    refitted_file = old.date == fresh.date  # the snapshot that the model was fitted on, run again
+    # A column that is new in a later file is tolerated. One that the user brings in is wanted.
+    listed_then, listed_now = was.columns.lists_by_name(), now.columns.lists_by_name()
+    had, used = {each.column: each for each in old.histograms}, old.assigner.encoder.used
+    for name in sorted({*fresh.assigner.encoder.used} - {*used}):
+        added = refitted_file and then.digest != source.digest and name not in had
+        if added or listed_then.get(name_key(name)) != listed_now.get(name_key(name)):
+            return f'"{name}" is now among the columns to cluster on.'
+    lifted = any(pin and not getattr(now.select, key) for key, pin in then.settings.select)
+    if lifted and (old.algorithm, len(old.members)) != (fresh.algorithm, len(fresh.members)):
+        return "A pin has been lifted."
+    stated = [each.settings.input.model_dump(exclude={"path"}) for each in (then, source)]
+    if refitted_file and stated[0] != stated[1] and {had[n] for n in used} - {*fresh.histograms}:
+        return "The file is now read another way."
+    return None
 
+
+def _weigh(old: Fit, fresh: Fit, fresh_has_gaps: bool, customers: Customers) -> Review:
     sample = customers.sample(SAMPLE_ROWS, 0)
     before, after = place(old.assigner, sample), place(fresh.assigner, sample)
     overlaps = jaccard(crosstab(before.cluster, after.cluster, old.assigner.model.k))
     same = min(overlaps.max(axis=0).min(), overlaps.max(axis=1).min()) >= SAME_SEGMENTS
     if same and not _strayed(old, before):
-        return "kept", "A fresh fit finds the same segments."
+        return Review(True, "A fresh fit finds the same segments.")
 
     used = old.assigner.encoder.used
+    if misjudged := sorted(({*(old.fixed_dates or ())} ^ {*(fresh.fixed_dates or ())}) & {*used}):
+        return Review(False, f'The dates in "{misjudged[0]}" do not age as the model assumed.')
     moved = [shift for shift in shifts(old.histograms, customers) if shift.column in used]
     moved.append(compare("the segments' sizes", old.members, count_members(before, len(overlaps))))
     drifted = [shift for shift in moved if shift.beyond(NOTICEABLE)]
     if not drifted:
-        return "kept", f"The data has not drifted since the model was fitted on {old.date}."
+        return Review(True, f"The data has not drifted since the model was fitted on {old.date}.")
     most = max(drifted, key=lambda shift: shift.psi)
     drift = f"The data has drifted (most in {most.column}, PSI {most.psi:.2f})"
     if gain := _gain(old, fresh, fresh_has_gaps, sample, before):
-        return "refit", f"{drift} and {gain}."
-    return "kept", f"{drift}, but a fresh fit is not materially better."
+        return Review(False, f"{drift} and {gain}.")
+    return Review(True, f"{drift}, but a fresh fit is not materially better.")
 
 
 def count_members(placed: Placement, k: int) -> np.ndarray:
@@ -70,15 +135,6 @@ def count_members(placed: Placement, k: int) -> np.ndarray:
 
 def _strayed(old: Fit, before: Placement) -> bool:
     return bool(before.outlier.mean() - old.members[-1] / sum(old.members) >= MANY_OUTLIERS)
-
-
-def _settings_changed(old: Fit, fresh: Fit) -> bool:
-    was, now = old.recipe, fresh.recipe
-    # A column that is new in the file is tolerated; one that the settings bring in is wanted.
-    other_columns = set(old.assigner.encoder.used) != set(fresh.assigner.encoder.used)
-    return (was.features, was.sweep) != (now.features, now.sweep) or (
-        was.columns != now.columns and other_columns
-    )
 
 
 def _gain(

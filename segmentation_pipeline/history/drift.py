@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from segmentation_pipeline.ingest.customers import Customers, Kind, level_key
+from segmentation_pipeline.ingest.customers import Customers, Kind
+from segmentation_pipeline.spelling import level_key
 
 DRIFTED = 0.1  # the customary line between a stable column and a shifted one
+NOTICEABLE = 0.02  # a split within one segment moves a whole column only this little
 CHANCE = 0.001  # in a small table, sampling noise alone can cross that line
 SAMPLE_ROWS = 100_000
 BINS, LEVELS = 10, 30
@@ -32,7 +34,7 @@ class Shift:
     column: str
     psi: float
     p_value: float
-    aged: bool = False  # dates that stayed as they were, and so grew older
+    aged: bool | None = None  # whether dates stayed put and grew older, where that is plain
 
     def beyond(self, psi: float) -> bool:
         return self.psi >= psi and self.p_value < CHANCE
@@ -66,8 +68,10 @@ def shifts(before: tuple[Histogram, ...], customers: Customers) -> list[Shift]:
         if old.kind == "date":
             # A joining date stays put and ages; a last order keeps its age. Neither is drift.
             as_then = _count(values - (sample.date - old.date).days, old.edges, old.levels)
-            fixed = replace(compare(old.column, old.counts, as_then), aged=True)
-            shift = min(shift, fixed, key=lambda each: each.psi)
+            fixed = compare(old.column, old.counts, as_then)
+            shift, other = sorted((shift, fixed), key=lambda each: each.psi)
+            if other.beyond(max(NOTICEABLE, 2 * shift.psi)):
+                shift = replace(shift, aged=shift is fixed)
         found.append(shift)
     return found
 

@@ -1,13 +1,15 @@
 """Permanent ids, names and colours for the clusters of a fresh fit."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
 from segmentation_pipeline.history.segmentation import Identity
-from segmentation_pipeline.history.tracing import Membership, trace
-from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.history.tracing import Trace
+
+SAME_SEGMENT = 0.25  # Jaccard; the largest part of a three-way split still continues
 
 # Colours from the Okabe-Ito and Paul Tol schemes, both made for colour-blind readers.
 PALETTE = (
@@ -19,24 +21,30 @@ PALETTE = (
 Namer = Callable[[np.ndarray, Mapping[int, str]], Mapping[int, str]]
 
 
+@dataclass(frozen=True)
+class Predecessor:
+    """Segments whose identities the new clusters may take."""
+
+    segments: tuple[Identity, ...]
+    trace: Trace
+    least_overlap: float = SAME_SEGMENT
+
+
 def identify(
-    customers: Customers,
-    clusters: np.ndarray,
-    relatives: Iterable[Membership],
-    ids_seen: int,
-    namer: Namer,
+    clusters: np.ndarray, predecessors: Iterable[Predecessor], ids_seen: int, namer: Namer
 ) -> tuple[Identity, ...]:
-    """Clusters inherit from each relative in turn. The rest get new ids, the largest first."""
+    """Clusters inherit from each predecessor in turn. The rest get new ids, the largest first."""
     k = int(clusters.max()) + 1
     inherited: dict[int, Identity] = {}
     recent_colours = set()
-    for relative in relatives:
-        segments = relative.segmentation.segments
+    for predecessor in predecessors:
+        segments = predecessor.segments
         recent_colours |= {segment.colour for segment in segments}
+        ids_seen = max(ids_seen, *(segment.id for segment in segments))
         taken = {identity.id for identity in inherited.values()}
         free = [at for at, segment in enumerate(segments) if segment.id not in taken]
         unmatched = [cluster for cluster in range(k) if cluster not in inherited]
-        matches = trace(relative, customers, clusters, k).matches(free, unmatched)
+        matches = predecessor.trace.matches(free, unmatched, predecessor.least_overlap)
         inherited |= {new: segments[old] for new, old in matches.items()}
         if len(inherited) == k:
             break

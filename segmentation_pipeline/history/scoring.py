@@ -1,25 +1,35 @@
 """Assigning new rows with a published model."""
 
 import datetime as dt
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from upath import UPath
 
-from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.errors import DamagedFile, InputError
+from segmentation_pipeline.history.ageing import aged
 from segmentation_pipeline.history.assigning import assignments_table, lacking
 from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.history.unlike import unlike_columns
 from segmentation_pipeline.ingest.customers import CustomerFile
 from segmentation_pipeline.ingest.reading import customers_from_frame, read_customers
 from segmentation_pipeline.ingest.snapshots import date_in_name
 from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
 from segmentation_pipeline.settings import Settings, load_settings
 from segmentation_pipeline.storage.files import conform, replacing, write_parquet
+from segmentation_pipeline.storage.publishing import finish_interrupted
 from segmentation_pipeline.storage.schemas import ASSIGNMENTS
+from segmentation_pipeline.storage.source import Source, source_of
+from segmentation_pipeline.storage.stamps import Digests, Stamped
 from segmentation_pipeline.storage.store import Store, locate
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"  # a spreadsheet would run a cell that starts like this
@@ -38,37 +48,61 @@ def score(
 
     `out` is the output folder, and `model` the snapshot whose model to use (the latest by
     default). `date` is the day from which dates are counted: by default the one in the file's
-    name, else today. Rows are set aside as in a run; `warn` is told how many, and why.
+    name, else today. A DataFrame's index is kept. Rows are set aside as in a run; `warn` is told
+    of them and of columns that are unlike the model's, and by default issues Python warnings.
     """
-    settings = settings or load_settings()
+    settings, warn = settings or load_settings(), warn or partial(warnings.warn, stacklevel=2)
     store = Store(locate(out or settings.output.path))
     segmentation = Segmentation.load(store, published_date(store, model))
     reading, known = Settings(input=settings.input), segmentation.columns
-    day = dt.date.fromisoformat(str(date)) if date else None
+    day = dt.date.fromisoformat(str(date)[:10]) if date else None
     if isinstance(data, pd.DataFrame):
         file = customers_from_frame(data, day or dt.date.today(), reading, known)
     else:
         path = locate(data)
-        day = day or date_in_name(path.name) or dt.date.today()
-        file = read_customers(path, day, reading, known)
+        if own := _own_source(path, store, segmentation.date):
+            day, reading = day or segmentation.date, Settings(input=own.settings.input)
+        file = read_customers(
+            path, day or date_in_name(path.name) or dt.date.today(), reading, known
+        )
 
     rows = triage(file.customers)
     customers, rejected = clean(file.customers, rows), rejected_rows_table(file, rows)
     if not len(customers):
         raise InputError(f"{file.name} has no customers to score. Check its rows and their ids.")
     _require_columns(file, segmentation)
-    if warn and len(rejected):
+    if len(rejected):
         first = rejected.iloc[0]
         warn(f"{len(rejected):,} rows were set aside (first: row {first.row}, {first.reason}).")
-    if warn and rows.conflicts.size:
+    if rows.conflicts.size:
         later, first = file.rows[rows.conflicts[:, 0]]
         warn(f"rows {first} and {later} share an id but differ. Each such row is scored.")
-    return assignments_table(segmentation, customers).astype({"segment_name": "str"})
+    scores = assignments_table(segmentation, customers).astype({"segment_name": "str"})
+    fit = replace(segmentation.fit, assigner=aged(segmentation, customers.date))
+    for unlike in unlike_columns(fit, customers, scores["is_outlier"].to_numpy()):
+        warn(
+            f'"{unlike.column}" is unlike what the model was fitted on: typically '
+            f"{unlike.typical:,.6g} here and {unlike.fitted:,.6g} there, and "
+            f"{scores['is_outlier'].mean():.0%} of the rows are outliers. Check its unit."
+        )
+    if isinstance(data, pd.DataFrame):
+        scores.index = data.index[file.rows[~np.isin(file.rows, rejected["row"])] - 1]
+    return scores
+
+
+def _own_source(path: UPath, store: Store, date: dt.date) -> Source | None:
+    """A snapshot's own file is read as it was for the run, whatever its name says."""
+    with suppress(DamagedFile):
+        source = source_of(store, date)
+        if source and source.name == path.name and path.is_file():
+            return source if Digests(store).is_source(Stamped.of(path), source) else None
+    return None
 
 
 def published_date(store: Store, wanted: dt.date | str | None) -> dt.date:
     """The published snapshot that was asked for, or the latest."""
-    dates = {str(date): date for date in store.published()}
+    finish_interrupted(store)
+    dates = {str(date): date for date in store.snapshots()}
     if not dates:
         raise InputError(f"{store.root} has no published snapshot. Run one first, or check --out.")
     if wanted and str(wanted) not in dates:

@@ -1,9 +1,8 @@
 """The record that each snapshot publishes as `model.json`."""
 
 import datetime as dt
-import json
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,10 +10,11 @@ from segmentation_pipeline.clustering.model import Model
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.history.drift import Histogram
 from segmentation_pipeline.ingest.customers import Column
+from segmentation_pipeline.ingest.values import are_thousands
 from segmentation_pipeline.selection.verdict import Verdict
 from segmentation_pipeline.settings import Columns, Features, Select, Sweep
 from segmentation_pipeline.storage import codec
-from segmentation_pipeline.storage.files import require_known_version
+from segmentation_pipeline.storage.damage import MODEL_REMEDY
 from segmentation_pipeline.storage.schemas import FORMAT_VERSION
 from segmentation_pipeline.storage.store import Store
 
@@ -64,6 +64,24 @@ class Fit:
     recipe: Recipe
     histograms: tuple[Histogram, ...]  # of the customers it was fitted on
     members: tuple[int, ...]  # how many of those each cluster had, then how many were outliers
+    fixed_dates: tuple[str, ...] | None = None  # the dates that age; format version 1 did not say
+
+
+@dataclass(frozen=True)
+class Former:
+    """A version of a snapshot that a rerun replaced, whose segments may come back."""
+
+    assigner: Assigner
+    segments: tuple[Identity, ...]
+
+
+@dataclass(frozen=True)
+class Vanished:
+    """A level that a segment's name quotes, and that no customer has any more."""
+
+    segment_id: int
+    column: str
+    level: str
 
 
 @dataclass(frozen=True)
@@ -79,6 +97,10 @@ class Segmentation:
     rows: int
     columns: tuple[Column, ...]
     histograms: tuple[Histogram, ...]  # of this snapshot
+    refit_advice: str | None = None  # why `auto` would not have kept a frozen model
+    keeps_own: bool = False  # a rerun that kept the model which the snapshot had
+    former: tuple[Former, ...] = ()  # the latest first
+    vanished: tuple[Vanished, ...] = ()
     format_version: int = FORMAT_VERSION
 
     @property
@@ -102,17 +124,17 @@ class Segmentation:
 
     @classmethod
     def load(cls, store: Store, date: dt.date) -> "Segmentation":
-        _read_plain(store, date)
-        return codec.load(store.model(date), cls)
+        return codec.load_record(store.model(date), cls, MODEL_REMEDY, _from_version_1)
 
 
-def highest_id(store: Store) -> int:
-    """The highest id ever handed out. A rerun carries it on, even if it drops that segment."""
-    records = (_read_plain(store, date) for date in store.modelled())
-    return max((max(r["ids_seen"], *(s["id"] for s in r["segments"])) for r in records), default=0)
-
-
-def _read_plain(store: Store, date: dt.date) -> dict:
-    record = json.loads(store.model(date).read_bytes())
-    require_known_version(record["format_version"], store.model(date))
-    return record
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    """Of a reading it kept only the order of dates. The rest shows in what was read."""
+    histograms = {each["column"]: each for each in record["histograms"]}
+    for column in record["columns"]:
+        if found := histograms.get(column["name"]):
+            column["reading"] = {
+                "date_order": column["date_order"],
+                "thousands": are_thousands(np.array(found["edges"])),
+                "na_is_level": "na" in found["levels"] or None,
+            }
+    return record | {"format_version": FORMAT_VERSION}

@@ -1,97 +1,160 @@
-"""The history step: from this snapshot's champion and its neighbours to the published model."""
+"""The history step: from this snapshot's champion and its relatives to the published model."""
 
-import datetime as dt
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from segmentation_pipeline.clustering.model import by_size
-from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.features.encoder import Encoder
-from segmentation_pipeline.history.assigning import aged, fit_assigner, place
-from segmentation_pipeline.history.decision import count_members, decide
+from segmentation_pipeline.history.ageing import aged, fixed_dates
+from segmentation_pipeline.history.assigning import fit_assigner, place
+from segmentation_pipeline.history.decision import Review, count_members, review
 from segmentation_pipeline.history.drift import Histogram, histograms
-from segmentation_pipeline.history.identity import identify
-from segmentation_pipeline.history.segmentation import (
-    Decision,
-    Fit,
-    Recipe,
-    Segmentation,
-    highest_id,
-)
-from segmentation_pipeline.history.tracing import Membership
+from segmentation_pipeline.history.identity import Predecessor, identify
+from segmentation_pipeline.history.mentions import mention, vanished_levels, words_only_of
+from segmentation_pipeline.history.relatives import Published, Relatives
+from segmentation_pipeline.history.segmentation import Fit, Former, Identity, Recipe, Segmentation
+from segmentation_pipeline.history.tracing import Membership, trace, trace_model, trace_tables
 from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.selection.selecting import Selection
 from segmentation_pipeline.settings import Settings
+from segmentation_pipeline.spelling import name_key
+from segmentation_pipeline.storage.ledger import Ledger
+from segmentation_pipeline.storage.source import Source
 from segmentation_pipeline.storage.store import Store
 
 LIMIT_ROWS = 100_000  # on which the outlier limits are set
+RETURNED = 0.85  # Jaccard at which a segment of an earlier version of this snapshot is back
+FORMER_VERSIONS = 20  # whose segments can come back
 
 NameSegments = Callable[[Customers, np.ndarray, Sequence[str], Mapping[int, str]], dict[int, str]]
-
-
-def own_earlier_version(store: Store, date: dt.date) -> Segmentation | None:
-    return Segmentation.load(store, date) if store.model(date).exists() else None
-
-
-def parent_of(store: Store, date: dt.date) -> Segmentation | None:
-    """The nearest published snapshot before this one, else the one after.
-
-    A snapshot that began the history does not, when it is run again, inherit from its own heirs.
-    """
-    before, after = store.neighbours(date)
-    own = own_earlier_version(store, date)
-    parent = before or (None if own and own.decision == "first" else after)
-    return Segmentation.load(store, parent) if parent else None
 
 
 def settle(
     customers: Customers,
     encoder: Encoder,
     selection: Selection,
+    source: Source,
     store: Store,
-    settings: Settings,
     name_segments: NameSegments,
 ) -> Segmentation:
-    date, own_histograms = customers.date, histograms(customers)
-    ids_seen, parent = highest_id(store), parent_of(store, date)
-    fit, clusters = _fresh_fit(customers, encoder, selection, settings, own_histograms)
-    decision: Decision = "first"
-    reason = "There is no other snapshot to inherit from."
-    if parent:
-        has_gaps = selection.champion.has_gaps
-        inherited = replace(parent.fit, assigner=aged(parent, customers))
-        decision, reason = decide(inherited, fit, has_gaps, customers, settings.history.refit)
+    """Keeps the snapshot's own model if it can, else its parent's, and else refits."""
+    date, settings, own_histograms = customers.date, source.settings, histograms(customers)
+    kin, highest_id = (
+        Relatives.of(store, date, source.purpose == "refit"),
+        Ledger.load(store).highest_id,
+    )
+    own, parent = (each.segmentation if each else None for each in (kin.own, kin.parent))
+    if own and source.purpose == "rebuild":
+        return replace(own, ids_seen=highest_id, keeps_own=True)
 
-    if parent and decision == "kept":
-        fit, segments = inherited, parent.segments
+    earlier = [each.segmentation for each in kin.nearest_first]
+    # A snapshot's own model shows nothing of how dates move if it was fitted on this very day.
+    guide = next((s.fit for s in earlier if s.fit.date != date), own.fit if own else None)
+    fixed = fixed_dates(own_histograms, customers, guide)
+    fit, clusters = _fresh_fit(customers, encoder, selection, settings, own_histograms, fixed)
+    kept, found = None, Review(False, "There is no other snapshot to inherit from.")
+    for relative in kin.nearest_first:
+        inherited = _inherited(relative, customers, settings, fixed)
+        found = review(relative, inherited, fit, selection.champion.has_gaps, customers, source)
+        if found.keep:
+            kept, fit = relative.segmentation, inherited
+            break
+
+    if kin.following and not kept:
+        with suppress(DamagedFile):
+            earlier.append(Segmentation.load(store, kin.following))
+    before = [h for each in earlier for h in (*each.histograms, *each.fit.histograms)]
+    banned = words_only_of([*before, *own_histograms], settings.columns.ignore)
+
+    def namer(ids: np.ndarray, names: Mapping[int, str]) -> Mapping[int, str]:
+        usable = {i: name for i, name in names.items() if not any(mention(name, w) for w in banned)}
+        return name_segments(customers, ids, fit.assigner.encoder.used, usable)
+
+    if kept:
+        segments = kept.segments
+        if any(mention(segment.name, words) for segment in segments for words in banned):
+            ids = kept.ids[place(fit.assigner, customers).cluster]
+            names = namer(ids, {segment.id: segment.name for segment in segments})
+            segments = tuple(replace(s, name=names.get(s.id, f"Segment {s.id}")) for s in segments)
     else:
-        # A rerun keeps its own ids. A late snapshot may already show a later one's new segment.
-        after = store.neighbours(date)[1]
-        later = Segmentation.load(store, after) if after else None
-        kin = (own_earlier_version(store, date), parent, later)
-        relatives = (Membership.load(store, relative) for relative in kin if relative)
-        segments = identify(
-            customers,
-            clusters,
-            relatives,
-            ids_seen,
-            namer=lambda ids, kept: name_segments(customers, ids, encoder.used, kept),
-        )
-    return Segmentation(
+        predecessors = _predecessors(kin, earlier, customers, clusters, store)
+        segments = identify(clusters, predecessors, highest_id, namer)
+
+    settled = Segmentation(
         date=date,
-        decision=decision,
-        decision_reason=reason,
+        decision="first" if not parent else "kept" if kept else "refit",
+        decision_reason=found.reason if parent else "There is no other snapshot to inherit from.",
         inherits_from=parent.date if parent else None,
         fit=fit,
         segments=segments,
         given_names=settings.names,
-        ids_seen=ids_seen,
+        ids_seen=highest_id,
         rows=len(customers),
         columns=customers.columns,
         histograms=own_histograms,
+        refit_advice=found.advice,
+        former=_former(own, segments, settings),
     )
+    if own and kept is own:
+        settled = replace(settled, keeps_own=True)
+        if own.decision == "first":
+            settled = replace(settled, inherits_from=None)
+        if own.decision == "first" or (parent and own.decision == "refit"):
+            settled = replace(settled, decision=own.decision, decision_reason=own.decision_reason)
+    return replace(settled, vanished=vanished_levels(settled, before, customers))
+
+
+def _inherited(
+    relative: Published, customers: Customers, settings: Settings, fixed: tuple[str, ...]
+) -> Fit:
+    """The relative's model as of this snapshot, with no trace of a column that is now ignored."""
+    old, ignored = relative.segmentation, {name_key(name) for name in settings.columns.ignore}
+    if old.fit.fixed_dates is None:
+        old = replace(old, fit=replace(old.fit, fixed_dates=fixed))
+    known = tuple(each for each in old.fit.histograms if name_key(each.column) not in ignored)
+    return replace(old.fit, assigner=aged(old, customers.date), histograms=known)
+
+
+def _predecessors(
+    kin: Relatives,
+    earlier: list[Segmentation],
+    customers: Customers,
+    clusters: np.ndarray,
+    store: Store,
+) -> Iterator[Predecessor]:
+    """A rerun keeps its own ids. A late snapshot may already show a later one's new segment."""
+    k = int(clusters.max()) + 1
+    if kin.own_model_is_lost:
+        with suppress(DamagedFile):
+            yield Predecessor(*trace_tables(store, customers, clusters, k))
+    for old in earlier:
+        is_own = old.date == customers.date
+        found = trace(Membership.load(store, old, or_unknown=is_own), customers, clusters, k)
+        if is_own and old.former:
+            yield Predecessor(old.segments, found, RETURNED)
+            for version in old.former:
+                placed = trace_model(version.assigner, customers, clusters, k)
+                yield Predecessor(version.segments, placed, RETURNED)
+        yield Predecessor(old.segments, found)
+
+
+def _former(
+    own: Segmentation | None, segments: tuple[Identity, ...], settings: Settings
+) -> tuple[Former, ...]:
+    """None is kept from a time when a column that is now ignored was stored."""
+    ignored = {name_key(name) for name in settings.columns.ignore}
+    if not own or any(c.role != "ignored" and name_key(c.name) in ignored for c in own.columns):
+        return ()
+    versions, seen = [], {frozenset(segment.id for segment in segments)}
+    for version in (Former(own.fit.assigner, own.segments), *own.former):
+        if (ids := frozenset(segment.id for segment in version.segments)) not in seen:
+            versions.append(version)
+            seen.add(ids)
+    return tuple(versions[:FORMER_VERSIONS])
 
 
 def _fresh_fit(
@@ -100,6 +163,7 @@ def _fresh_fit(
     selection: Selection,
     settings: Settings,
     own_histograms: tuple[Histogram, ...],
+    fixed: tuple[str, ...],
 ) -> tuple[Fit, np.ndarray]:
     """The champion with its clusters in order of size, and every customer's cluster."""
     champion = selection.champion
@@ -118,18 +182,6 @@ def _fresh_fit(
         recipe=Recipe(settings.columns, settings.features, settings.sweep, settings.select),
         histograms=own_histograms,
         members=tuple(count_members(placed, len(order)).tolist()),
+        fixed_dates=fixed,
     )
     return fit, placed.cluster
-
-
-def require_current(segmentation: Segmentation, store: Store) -> None:
-    """Refuse to publish ids that were decided before another snapshot was published."""
-    parent = parent_of(store, segmentation.date)
-    if (highest_id(store), parent.date if parent else None) != (
-        segmentation.ids_seen,
-        segmentation.inherits_from,
-    ):
-        raise InputError(
-            f"the history in {store.root} has changed since the ids for {segmentation.date} were "
-            "decided. Materialize segmentation and the assets after it again."
-        )

@@ -49,6 +49,9 @@ def segment_figures(
 
 def summary_table(segmentation: Segmentation, rejected: int) -> pd.DataFrame:
     fit = segmentation.fit
+    advice = (
+        f" A refit is advised. {segmentation.refit_advice}" if segmentation.refit_advice else ""
+    )
     row = {
         "rows_in": segmentation.rows + rejected,
         "rows_segmented": segmentation.rows,
@@ -60,7 +63,8 @@ def summary_table(segmentation: Segmentation, rejected: int) -> pd.DataFrame:
         "structure": fit.verdict.structure,
         "verdict": fit.verdict.sentence,
         "decision": segmentation.decision,
-        "decision_reason": segmentation.decision_reason,
+        "decision_reason": segmentation.decision_reason + advice,
         "inherits_from": segmentation.inherits_from,
+        "refit_advised": bool(segmentation.refit_advice),
     }
     return pd.DataFrame([row])

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from scipy.optimize import linear_sum_assignment
 
-from segmentation_pipeline.history.assigning import aged, place
+from segmentation_pipeline.errors import DamagedFile
+from segmentation_pipeline.history.ageing import aged
+from segmentation_pipeline.history.assigning import place
 from segmentation_pipeline.history.drift import histograms
-from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.history.ids import pair_ids
+from segmentation_pipeline.history.segmentation import Assigner, Identity, Segmentation
 from segmentation_pipeline.ingest.customers import Customers, sample_rows
 from segmentation_pipeline.selection.resampling import crosstab, jaccard
 from segmentation_pipeline.storage.store import Store
@@ -21,7 +22,6 @@ UNRELATED = 0.2  # ids that explain less than this of the segments were reused f
 KNOWN_ENOUGH = 0.3  # of the usual share traced; a segment below it has mostly joined or left
 MANY_UNLIKE = 0.2  # twice the new group that a refit has to find
 DEPLETED = 0.75  # of its expected members; making room for a new group costs a segment less
-SAME_SEGMENT = 0.25  # Jaccard; the largest part of a three-way split still continues
 
 
 @dataclass(frozen=True)
@@ -39,18 +39,23 @@ class Membership:
         return cls(segmentation, ids, clusters.astype(np.int16))
 
     @classmethod
-    def load(cls, store: Store, segmentation: Segmentation) -> "Membership":
-        if not store.is_complete(segmentation.date):  # its tables may be of another version
+    def load(
+        cls, store: Store, segmentation: Segmentation, or_unknown: bool = False
+    ) -> "Membership":
+        try:
+            table = store.read("assignments", segmentation.date, ["customer_id", "segment_id"])
+        except DamagedFile:
+            if not or_unknown:
+                raise
+            table = None
+        found = None if table is None else cls.of(segmentation, table.to_pandas())
+        if not found or (found.clusters < 0).any():  # or the table is another version's
             return cls(segmentation, None, np.empty(0, np.int16))
-        table = store.read("assignments", segmentation.date, ["customer_id", "segment_id"])
-        return cls.of(segmentation, table.to_pandas())
+        return found
 
     def clusters_of(self, ids: pd.Series) -> np.ndarray:
         """The cluster that each of `ids` was in; -1 for those who were not there."""
-        found = pc.index_in(pa.array(self.ids), pa.array(ids)).fill_null(len(ids)).to_numpy()
-        clusters = np.full(len(ids) + 1, -1, np.int16)
-        clusters[found] = self.clusters
-        return clusters[:-1]
+        return np.append(self.clusters, np.int16(-1))[pair_ids(self.ids, ids).earlier]
 
 
 @dataclass(frozen=True)
@@ -61,10 +66,10 @@ class Trace:
     def overlaps(self) -> np.ndarray:
         return jaccard(self.counts)
 
-    def matches(self, old: list[int], new: list[int]) -> dict[int, int]:
+    def matches(self, old: list[int], new: list[int], least: float) -> dict[int, int]:
         """The best one-to-one pairing of the given clusters, from new to old."""
         overlaps = self.overlaps[np.ix_(old, new)]
-        overlaps[overlaps < SAME_SEGMENT] = 0
+        overlaps[overlaps < least] = 0
         pairs = zip(*linear_sum_assignment(overlaps, maximize=True), strict=True)
         return {new[column]: old[row] for row, column in pairs if overlaps[row, column]}
 
@@ -88,10 +93,31 @@ def trace(old: Membership, customers: Customers, clusters: np.ndarray, k: int) -
     return _known_part(_by_profile(old.segmentation, customers, clusters, shape), before, now)
 
 
+def trace_model(old: Assigner, customers: Customers, clusters: np.ndarray, k: int) -> Trace:
+    """By where another model of the same day puts these very customers."""
+    rows = sample_rows(len(customers), TRACED_ROWS, 0)
+    return Trace(crosstab(place(old, customers.take(rows)).cluster, clusters[rows], old.model.k, k))
+
+
+def trace_tables(
+    store: Store, customers: Customers, clusters: np.ndarray, k: int
+) -> tuple[tuple[Identity, ...], Trace]:
+    """By the published tables alone, for a snapshot whose model is lost."""
+    segments = store.read("segments", customers.date, ["segment_id", "segment_name", "colour"])
+    identities = tuple(Identity(*row.values()) for row in segments.to_pylist())
+    was = store.read("assignments", customers.date, ["customer_id", "segment_id"]).to_pandas()
+    earlier = pair_ids(was["customer_id"], customers.ids).earlier
+    origins = pd.Index([each.id for each in identities]).get_indexer(was["segment_id"])
+    shared = earlier >= 0
+    return identities, Trace(
+        crosstab(origins[earlier[shared]], clusters[shared], len(identities), k)
+    )
+
+
 def _by_profile(
     old: Segmentation, customers: Customers, clusters: np.ndarray, shape: tuple[int, int]
 ) -> np.ndarray:
-    assigner = aged(old, customers)
+    assigner = aged(old, customers.date)
     placed = place(assigner, customers)
     if placed.outlier.mean() > MANY_UNLIKE:  # perhaps everybody has moved, as in a price rise
         rescaled = place(assigner, _rescaled(customers, old))

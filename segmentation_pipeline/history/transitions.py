@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.history.assigning import aged, place
+from segmentation_pipeline.history.ageing import aged
+from segmentation_pipeline.history.assigning import place
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.history.tracing import Membership, trace
 from segmentation_pipeline.ingest.customers import Customers
@@ -49,7 +50,7 @@ class Transition:
         by_model = np.zeros(len(origins), bool)
         if len(movers := np.flatnonzero(moved)):
             again = place(
-                aged(old.segmentation, self.customers), self.customers.take(movers)
+                aged(old.segmentation, self.customers.date), self.customers.take(movers)
             ).cluster
             by_model[movers] = again == origins[movers]
 

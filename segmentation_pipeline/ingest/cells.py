@@ -19,6 +19,8 @@ MISSING = (
 )
 # Among numbers or dates these mean missing. Among words they are answers.
 NO_AMOUNT = (*MISSING, "none", "nil", "unknown", "missing")
+PLAINLY = 5  # different values; fewer that are written another way may be slips of the hand
+SLIP_SHARE = 0.01  # so few values written the other way are slips, and more are a mixture
 _LARGEST_WHOLE = 2.0**63
 
 

@@ -12,16 +12,23 @@ from segmentation_pipeline.storage.schemas import ASSIGNMENTS, CUSTOMER_ID
 
 Role = Literal["id", "numeric", "categorical", "date", "outcome", "descriptor", "ignored"]
 Kind = Literal["number", "category", "date"]
+Mark = Literal[".", ","]
+Order = Literal["dmy", "mdy"]
 
 FEATURE_ROLES = ("numeric", "categorical", "date")
 _OUR_NAMES = {"snapshot_date", *ASSIGNMENTS.names}
-_TRUTH = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
 
 
-def level_key(level: str) -> str:
-    """What two spellings of one level share, within a file and across snapshots."""
-    key = " ".join(level.casefold().split())
-    return _TRUTH.get(key, key)
+@dataclass(frozen=True)
+class Reading:
+    """How a column is written, so that a later cell means the same whatever stands beside it."""
+
+    decimal: Mark | None = None
+    thousands: bool = False  # whole numbers into the thousands, so 1.234 and 1,234 are both 1234
+    unit: str | None = None
+    date_order: Order | None = None
+    stated: str | None = None  # the --decimal or --date-order in force; another one overrules this
+    na_is_level: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,7 @@ class Column:
     reason: str
     missing: int = 0  # cells without a value, the unreadable ones included
     unreadable: int = 0  # cells, such as infinities or stray words, that were taken as missing
-    date_order: Literal["dmy", "mdy"] | None = None
+    reading: Reading | None = None  # for a column that has a kind
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation_pipeline.ingest.cells import NO_AMOUNT, Cells, among, distinct, flags, is_text
-
-Order = Literal["dmy", "mdy"]
+from segmentation_pipeline.ingest.cells import (
+    NO_AMOUNT,
+    PLAINLY,
+    SLIP_SHARE,
+    Cells,
+    among,
+    distinct,
+    flags,
+    is_text,
+)
+from segmentation_pipeline.ingest.customers import Order
 
 YEARS = (1800, 2200)  # outside these, a date such as 9999-12-31 stands for "none"
-SLIP_SHARE = 0.01  # so few dates in the other order are typing slips, and more are a mixture
 _SERIALS = (3_000, 80_000)  # a spreadsheet's day numbers from 1908 to 2119
 _SERIAL_OF_1970 = 25_569
 _SECONDS = (1e8, 5e9)  # Unix time from 1973 to 2128
@@ -53,24 +60,27 @@ class Dates:
     doubt: Literal["ambiguous", "mixed"] | None = None  # set where `order` is only a guess
 
 
-def read_dates(cells: Cells, order: Order | None, latest_year: int) -> Dates:
-    """A column's dates. `order` decides only what the column's own values leave open."""
+def read_dates(cells: Cells, order: Order | None, latest_year: int, known: bool) -> Dates:
+    """A column's dates. `order` decides what its values leave open and, if `known` from an earlier
+    file, all that they do not plainly contradict.
+    """
     if pa.types.is_date32(cells.type):
         return _plausible(cells.cast(pa.int32()).cast(pa.float64()).to_numpy())
     if is_text(cells) and not pa.types.is_dictionary(cells.type):
         # Moments are nearly all distinct, but their days are few.
         cells = _without_time(cells)
     found = distinct(cells)
-    read = parse_dates(found.texts, order, latest_year)
+    read = parse_dates(found.texts, order, latest_year, known)
     if read.unreadable.any():
         counted = counted_days(found.texts.filter(read.unreadable))
-        if np.isfinite(counted).mean() > 0.5:
-            read.days[read.unreadable] = counted
-            read.unreadable[read.unreadable] = np.isnan(counted)
+        read.days[read.unreadable] = counted
+        read.unreadable[read.unreadable] = np.isnan(counted)
     return Dates(read.days[found.codes], read.unreadable[found.codes], read.order, read.doubt)
 
 
-def parse_dates(texts: pa.Array, order: Order | None = None, latest_year: int = 2050) -> Dates:
+def parse_dates(
+    texts: pa.Array, order: Order | None = None, latest_year: int = 2050, known: bool = False
+) -> Dates:
     """Two-digit years fall in the hundred years that end with `latest_year`."""
     filled = ~among(texts, NO_AMOUNT)
     lowered = pc.ascii_lower(texts)
@@ -89,15 +99,18 @@ def parse_dates(texts: pa.Array, order: Order | None = None, latest_year: int = 
     month_first = np.where(swappable, _days(year, day, month), day_first)
     only_dmy = (np.isfinite(day_first) & np.isnan(month_first)).sum()
     only_mdy = (np.isfinite(month_first) & np.isnan(day_first)).sum()
+    either = np.isfinite(day_first + month_first) & (day_first != month_first)
 
     doubt: Literal["ambiguous", "mixed"] | None = None
+    shown: Order = "dmy" if only_dmy > only_mdy else "mdy"
     if min(only_dmy, only_mdy) > SLIP_SHARE * max(only_dmy, only_mdy):
         doubt = None if order else "mixed"
-    elif only_dmy or only_mdy:
-        order = "dmy" if only_dmy > only_mdy else "mdy"
-    elif not order and not np.array_equal(day_first, month_first, equal_nan=True):
+    elif max(only_dmy, only_mdy) >= (PLAINLY if known else 1):
+        order = shown
+    elif either.any() and (not order or (only_dmy + only_mdy and shown != order)):
         doubt = "ambiguous"
-    days = _plausible(month_first if order == "mdy" else day_first).days
+    usual, other = (month_first, day_first) if order == "mdy" else (day_first, month_first)
+    days = _plausible(np.where(np.isnan(usual), other, usual)).days
     return Dates(days, filled & np.isnan(days), order if swappable.any() else None, doubt)
 
 

@@ -1,13 +1,13 @@
 """Which of a file's first rows names the columns, and what those names are."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high
 
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.cells import NO_AMOUNT
+from segmentation_pipeline.spelling import tidy_name
 
 Row = Sequence[str]
 
@@ -18,11 +18,6 @@ UNNAMED = "column"
 _VALUE = re.compile(r"[-+($€£\s]*\.?\d[\d\s.,:/TZ+-]*(?:[eE][-+]?\d+)?[%)€\s]*")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d){0,2}")
 _EMAIL = re.compile(r"\S+@\S+\.\w+")
-
-
-def name_key(name: str) -> str:
-    """What two spellings of one column's name share."""
-    return _tidy(name).casefold()
 
 
 def find_header(name: str, head: Sequence[Row]) -> int:
@@ -51,7 +46,7 @@ def find_header(name: str, head: Sequence[Row]) -> int:
 
 def column_names(header: Row) -> list[str]:
     """The names without padding, with blank and repeated ones numbered."""
-    written = [_tidy(cell) for cell in header]
+    written = [tidy_name(cell) for cell in header]
     reserved = {name.casefold() for name in written}
     names: dict[str, str] = {}
     for position, given in enumerate(written, 1):
@@ -61,11 +56,6 @@ def column_names(header: Row) -> list[str]:
         reserved.add(name.casefold())
         names[name.casefold()] = name
     return list(names.values())
-
-
-def _tidy(name: str) -> str:
-    printable = re.sub(r"[\x00-\x1f\x7f]", " ", name.replace("\ufeff", ""))
-    return " ".join(unicodedata.normalize("NFC", printable).split())
 
 
 def _is_above_values(head: Sequence[Row], at: int) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from segmentation_pipeline.ingest.cells import NO_AMOUNT, Cells, among, is_plain
 from segmentation_pipeline.ingest.customers import Kind
-from segmentation_pipeline.ingest.dates import counted_days, parse_dates
+from segmentation_pipeline.ingest.dates import counted_days
 from segmentation_pipeline.ingest.personal import personal_reason
 from segmentation_pipeline.ingest.sample import TINY, Sample
 
@@ -54,7 +54,7 @@ def can_be(kind: Kind, sample: Sample) -> bool:
     if kind == "number":
         only_infinite = not len(sample.amounts) and sample.share(r"(?i)^[-+]?inf") == 1
         return only_infinite or holds_numbers(sample) or _number_share(sample) >= 0.5
-    return sample.readable_share(np.fmax(_days(sample), counted_days(sample.texts))) >= 0.5
+    return sample.readable_share(np.fmax(sample.dates.days, counted_days(sample.texts))) >= 0.5
 
 
 def holds_numbers(sample: Sample) -> bool:
@@ -89,18 +89,14 @@ def _number_share(sample: Sample) -> float:
     return sample.readable_share(sample.numbers.values)
 
 
-def _days(sample: Sample) -> np.ndarray:
-    if sample.dates.doubt == "mixed":
-        return np.fmax(sample.dates.days, parse_dates(sample.texts, "mdy").days)
-    return sample.dates.days
-
-
 def _holds_dates(sample: Sample) -> bool:
     if _number_share(sample) < READABLE:
         if not sample.share(r"\d"):
             return False
         # Stand-ins such as 9999-12-31 are unreadable, but they are spelled as dates.
-        return max(sample.readable_share(_days(sample)), sample.share(r"^\d{4}-\d\d-\d\d")) >= 0.6
+        return (
+            max(sample.readable_share(sample.dates.days), sample.share(r"^\d{4}-\d\d-\d\d")) >= 0.6
+        )
     if sample.name.is_date:
         days = np.fmax(sample.dates.days, counted_days(sample.texts))
         return sample.readable_share(days) >= READABLE

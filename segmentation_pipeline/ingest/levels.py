@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.ingest.cells import MISSING, Cells, distinct
-from segmentation_pipeline.ingest.customers import level_key
 from segmentation_pipeline.ingest.personal import EMAIL, PHONE
+from segmentation_pipeline.spelling import level_key
 
 _CODE = re.compile(r"[A-Z]{2,5}")
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
@@ -22,9 +22,10 @@ _INFINITE = ("inf", "-inf", "+inf", "infinity", "-infinity")
 class Levels:
     values: pd.Categorical
     unreadable: int
+    na_is_level: bool
 
 
-def read_levels(cells: Cells, lone_na_is_level: bool = False) -> Levels:
+def read_levels(cells: Cells, na_is_level: bool | None = None) -> Levels:
     """Infinities and stray contact details are unreadable, so they never become a level."""
     found = distinct(cells)
     texts = [_spelling(text) for text in found.texts.to_pylist()]
@@ -41,14 +42,16 @@ def read_levels(cells: Cells, lone_na_is_level: bool = False) -> Levels:
         for key, counts in spellings.items()
     }
     levels = {key: name for key, name in names.items() if key not in MISSING}
-    if names.get("na") == "NA" and (_are_codes(levels) if levels else lone_na_is_level):
+    if na_is_level is None:
+        na_is_level = names.get("na", "NA") == "NA" and _are_codes(levels)
+    if na_is_level and "na" in names:
         levels["na"] = "NA"
     order = sorted(levels, key=levels.__getitem__)
     position = {key: at for at, key in enumerate(order)}
     codes = np.array([position.get(key, -1) for key in keys], np.min_scalar_type(-len(order) - 1))
     categories = pd.Index([levels[key] for key in order], dtype="str")
     values = pd.Categorical.from_codes(codes[found.codes], categories, validate=False)
-    return Levels(values, unreadable)
+    return Levels(values, unreadable, na_is_level)
 
 
 def _spelling(text: str) -> str:

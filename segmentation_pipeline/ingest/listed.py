@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from segmentation_pipeline.errors import InputError, suggest
 from segmentation_pipeline.ingest.customers import Column, Kind, Role
-from segmentation_pipeline.ingest.header import name_key
 from segmentation_pipeline.settings import Columns
+from segmentation_pipeline.spelling import name_key
 
 Value = TypeVar("Value")
 

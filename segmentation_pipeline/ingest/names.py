@@ -41,6 +41,10 @@ _CODES = vocabulary(
 _COUNTING = vocabulary("num number nr no nb")
 _FLAG = vocabulary("is has was flag ind indicator")
 _DATES = vocabulary("date dt dob birthday birthdate timestamp datetime datum fecha ts")
+_ONCE = re.compile(
+    "first|sign(ed)?up|join|creat|regist|since|start|open|enrol|acqui|activat|birth|born|cohort|^dob$"
+)
+_AGAIN = re.compile("last|latest|recent|next|updat|modif|due|expir|renew|login|seen")
 _INDEX = re.compile(
     rf"(unnamed|{UNNAMED}|level|indexlevel)\d+|index|idx|row(num|number|no|id|index|names?)?"
     r"|s[rl]?no|c0|"
@@ -109,6 +113,12 @@ class Name:
         return (
             dated and "to" not in self.words and (not self.is_measure or self.joined[:4] == "date")
         )
+
+    @property
+    def happens_once(self) -> bool | None:
+        """Whether a date is that of a signup or the like, or of a last order; None if unclear."""
+        once, again = (bool(words.search(self.joined)) for words in (_ONCE, _AGAIN))
+        return self.words[:1] == ("first",) if again else once or None
 
     @property
     def is_birth(self) -> bool:

@@ -1,7 +1,6 @@
 """Numbers as people write them: 1,234.50, 1.234,50 €, (12), 45%."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +8,8 @@ import pyarrow.compute as pc
 
 from segmentation_pipeline.ingest.cells import (
     NO_AMOUNT,
+    PLAINLY,
+    SLIP_SHARE,
     Cells,
     among,
     distinct,
@@ -16,8 +17,7 @@ from segmentation_pipeline.ingest.cells import (
     is_text,
     matches,
 )
-
-Mark = Literal[".", ","]
+from segmentation_pipeline.ingest.customers import Mark, Reading
 
 LARGEST = 1e150  # the square of anything larger overflows, so it is as good as infinite
 _PLAIN = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
@@ -44,30 +44,39 @@ _REWRITES = (
 class Numbers:
     values: np.ndarray  # NaN where missing or unreadable
     unreadable: np.ndarray  # filled, but not with a finite number
-    mark: Mark | None = None  # the decimal mark, where the values show it
+    mark: Mark | None = None  # the decimal mark, where the values show it or needed one
+    lead: int = 0  # how many more values show that mark than the other
+    has_decimals: bool = False  # some are written with that mark, be it only as 12.000
+    unit: str | None = None
     doubtful: str | None = None  # a value, such as 1.234, that was read without knowing the mark
 
 
-def read_numbers(cells: Cells, mark: Mark | None, comma_separated: bool) -> Numbers:
-    """A column's numbers. `mark` decides only what the column's own values leave open."""
+def read_numbers(
+    cells: Cells, mark: Mark | None, comma_separated: bool, known: Reading | None
+) -> Numbers:
+    """A column's numbers, read as `known`. Else `mark` decides what its own values leave open."""
     if is_number(cells):
         return _finite(cells.cast(pa.float64(), safe=False).to_numpy())
-    if is_text(cells) and (plain := _plain_numbers(cells)):
+    if is_text(cells) and (plain := _plain_numbers(cells, known)):
         return plain
     found = distinct(cells)
-    read = parse_numbers(found.texts, mark, comma_separated)
-    return Numbers(read.values[found.codes], read.unreadable[found.codes], read.mark, read.doubtful)
+    read = parse_numbers(found.texts, mark, comma_separated, known)
+    return replace(read, values=read.values[found.codes], unreadable=read.unreadable[found.codes])
 
 
 def parse_numbers(
-    texts: pa.Array, mark: Mark | None = None, comma_separated: bool = False
+    texts: pa.Array,
+    mark: Mark | None = None,
+    comma_separated: bool = False,
+    known: Reading | None = None,
 ) -> Numbers:
     filled = ~among(texts, NO_AMOUNT)
     plain = matches(texts, _PLAIN)
     dressed = filled & ~plain
-    bare = texts
+    bare, unit = texts, known.unit if known else None
     if dressed.any():
-        bare = pc.replace_with_mask(texts, dressed, _undress(texts.filter(dressed), plain.sum()))
+        undressed, unit = _undress(texts.filter(dressed), plain.sum(), known)
+        bare = pc.replace_with_mask(texts, dressed, undressed)
     either = matches(bare, _EITHER)
     with_point, with_comma = plain, plain & ~matches(bare, r"\.")
     if dressed.any():
@@ -76,16 +85,27 @@ def parse_numbers(
     with_comma = with_comma | either
     points, commas = (with_point & ~with_comma).sum(), (with_comma & ~with_point).sum()
     shown: Mark | None = "." if points > commas else "," if commas > points else None
+    lead, settled, doubtful = int(abs(points - commas)), shown, None
 
-    doubtful = None
-    if either.any() and not (shown or mark):
-        # A file separated by commas has decimal points, unless 987 beside 1.234 says otherwise.
-        has_wholes = (with_point & ~either & ~matches(bare, "^0$")).any()
-        grouped = has_wholes and (either & matches(bare, r"\.")).any()
-        dollars = matches(texts.filter(either), r"^-?[$£].*,").all()
-        if not dollars and (grouped or not comma_separated):
-            doubtful = bare.filter(either)[0].as_py()
-    by_comma = with_comma & (~with_point | (either & ((shown or mark) == ",")))
+    if either.any():
+        dotted = matches(bare.filter(either), r"\.")
+        if known and known.thousands and not shown and dotted.all() == dotted.any():
+            settled = "," if dotted.all() else "."
+        elif known and known.decimal:
+            settled = known.decimal
+            in_doubt = shown not in (None, settled) and lead > SLIP_SHARE * filled.sum()
+            doubtful = bare.filter(either)[0].as_py() if in_doubt else None
+        elif not (settled := shown or mark):
+            # Between commas, decimals have points, unless 987 beside 1.234 says otherwise.
+            settled = "."
+            grouped = dotted.any() and (with_point & ~either & ~matches(bare, "^0$")).any()
+            dollars = matches(texts.filter(either), r"^-?[$£].*,").all()
+            if not dollars and (grouped or not comma_separated):
+                doubtful = bare.filter(either)[0].as_py()
+    has_decimals = bool(
+        settled and (matches(bare, f"[{settled}]") & (with_point | with_comma)).any()
+    )
+    by_comma = with_comma & (~with_point | (either & (settled == ",")))
     if dressed.any() or by_comma.any():
         swapped = pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", ".")
         bare = pc.if_else(by_comma, swapped, pc.replace_substring(bare, ",", ""))
@@ -93,10 +113,11 @@ def parse_numbers(
     values = np.full(len(texts), np.nan)
     values[readable] = bare.filter(readable).cast(pa.float64()).to_numpy()
     finite = _finite(values)
-    return Numbers(finite.values, finite.unreadable | (filled & ~readable), shown, doubtful)
+    unreadable = finite.unreadable | (filled & ~readable)
+    return Numbers(finite.values, unreadable, settled, lead, has_decimals, unit, doubtful)
 
 
-def _plain_numbers(cells: Cells) -> Numbers | None:
+def _plain_numbers(cells: Cells, known: Reading | None) -> Numbers | None:
     """The quick way, for a column that a program wrote: no pattern is matched on each cell."""
     if pa.types.is_dictionary(cells.type):
         return None
@@ -110,22 +131,27 @@ def _plain_numbers(cells: Cells) -> Numbers | None:
         values = pa.chunked_array(numbers, cells.type).cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None
-    first = parse_numbers(distinct(cells[:200]).texts)
-    if first.mark or not pc.any(pc.match_substring(cells, ".")).as_py():
-        return _finite(values)
+    unit = known.unit if known else None
+    if not pc.any(pc.match_substring(cells, ".")).as_py():
+        return replace(_finite(values), unit=unit)
+    if parse_numbers(distinct(cells[:200]).texts).lead and not (known and known.decimal == ","):
+        return replace(_finite(values), mark=".", has_decimals=True, unit=unit)
     return None
 
 
-def _undress(texts: pa.Array, plain_beside: int) -> pa.Array:
-    """Without currency, percent, grouping spaces and a unit that the whole column shares."""
+def _undress(
+    texts: pa.Array, plain_beside: int, known: Reading | None
+) -> tuple[pa.Array, str | None]:
+    """Without currency, percent, grouping spaces and the column's unit; and that unit."""
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pc.utf8_normalize(texts, "NFKC")
     for pattern, replacement in _REWRITES:
         texts = pc.replace_substring_regex(texts, pattern, replacement)
-    units = pc.extract_regex(texts, _UNIT).drop_null().field("unit")
-    if len(units) > plain_beside and len(units.unique()) == 1:
-        texts = pc.replace_substring(texts, " " + units[0].as_py(), "")
-    return texts
+    units, unit = pc.extract_regex(texts, _UNIT).drop_null().field("unit"), None
+    if len(units) > max(plain_beside, PLAINLY if known else 0) and len(units.unique()) == 1:
+        unit = units[0].as_py()
+    unit = unit or (known.unit if known else None)
+    return pc.replace_substring(texts, " " + unit, "") if unit else texts, unit
 
 
 def _finite(values: np.ndarray) -> Numbers:

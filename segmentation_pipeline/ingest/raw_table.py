@@ -18,7 +18,8 @@ from segmentation_pipeline.ingest.cells import (
     longest,
     take,
 )
-from segmentation_pipeline.ingest.header import column_names, name_key
+from segmentation_pipeline.ingest.header import column_names
+from segmentation_pipeline.spelling import name_key
 
 UNIT_ROWS = 5  # enough rows under a word to see that its column holds numbers
 FOOTER_ROWS = 5  # totals and notes sit in the last few rows

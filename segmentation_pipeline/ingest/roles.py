@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest.cells import Cells, is_plain
+from segmentation_pipeline.ingest.cells import PLAINLY, Cells, is_plain
 from segmentation_pipeline.ingest.customers import FEATURE_ROLES, Column, Kind, Role
 from segmentation_pipeline.ingest.kinds import Verdict, can_be, infer_kind
 from segmentation_pipeline.ingest.listed import KIND_LISTS, Listed
@@ -98,7 +98,7 @@ def _still_holds(known: Column, sample: Sample, cells: Cells) -> bool:
     if not sample.filled:
         return len(cells) < TINY
     if known.kind != "category":
-        return can_be(known.kind, sample)
+        return sample.filled < PLAINLY or can_be(known.kind, sample)
     if sample.distinct <= TINY or known.reason.startswith("codes"):
         return True
     if known.reason.startswith(LISTED) and sample.uniqueness <= 0.5:

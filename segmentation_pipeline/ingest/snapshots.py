@@ -8,6 +8,8 @@ from typing import Literal
 
 from upath import UPath
 
+from segmentation_pipeline.storage.stamps import Stamped
+
 Format = Literal["text", "parquet", "workbook"]
 
 _TEXT = (".csv", ".tsv", ".txt")
@@ -30,7 +32,7 @@ _MONTH = re.compile(r"(?<!\d\d[-_.]\d\d[-_.])" + _YEAR + r"[-_](\d\d)(?!\d|[-_.]
 class Folder:
     """The customer files in a folder."""
 
-    dated: dict[dt.date, tuple[UPath, ...]]  # oldest first
+    dated: dict[dt.date, tuple[Stamped, ...]]  # oldest first
     undated: tuple[UPath, ...]
 
 
@@ -53,15 +55,25 @@ def date_in_name(name: str) -> dt.date | None:
 
 
 def scan_folder(folder: UPath) -> Folder:
-    """The folder's customer files by date, without hidden files and Office's lock files."""
-    dated: dict[dt.date, tuple[UPath, ...]] = {}
+    """The customer files by date, from one listing. Hidden and Office's lock files are left out."""
+    dated: dict[dt.date, tuple[Stamped, ...]] = {}
     undated = []
     folder.fs.invalidate_cache()  # an object store's listing is otherwise remembered
-    for path in sorted(folder.iterdir(), key=str) if folder.is_dir() else ():
-        if path.name.startswith((".", "~$")) or not format_of(path.name) or not path.is_file():
+    try:
+        entries = folder.fs.ls(folder.path, detail=True)
+    except (FileNotFoundError, NotADirectoryError):
+        if folder.is_dir():
+            raise  # one of its files vanished meanwhile
+        entries = []
+    for entry in sorted(entries, key=lambda entry: entry["name"]):
+        name = entry["name"].rpartition("/")[2]
+        if name.startswith((".", "~$")) or not format_of(name):
             continue
-        if date := date_in_name(path.name):
-            dated[date] = (*dated.get(date, ()), path)
+        path = folder / name
+        if not (path.is_file() if entry.get("islink") else entry["type"] == "file"):
+            continue
+        if date := date_in_name(name):
+            dated[date] = (*dated.get(date, ()), Stamped.listed(path, entry))
         else:
             undated.append(path)
     return Folder(dict(sorted(dated.items())), tuple(undated))

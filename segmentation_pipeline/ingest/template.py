@@ -41,7 +41,7 @@ def settings_template(file: CustomerFile, given: Input | None = None) -> str:
 
 def _input_section(columns: Sequence[Column], given: Input) -> list[str]:
     stated = given.model_dump(exclude_defaults=True)
-    orders = {column.date_order for column in columns} - {None}
+    orders = {column.reading.date_order for column in columns if column.reading} - {None}
     if len(orders) == 1:
         stated.setdefault("date_order", orders.pop())
     lines = [f"{key} = {_quoted(value)}" for key, value in stated.items() if key != "path"]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest.cells import is_plain
+from segmentation_pipeline.ingest.cells import PLAINLY, SLIP_SHARE, is_plain
 from segmentation_pipeline.ingest.customers import (
     FEATURE_ROLES,
     Column,
@@ -16,11 +16,9 @@ from segmentation_pipeline.ingest.customers import (
     Customers,
     sample_rows,
 )
-from segmentation_pipeline.ingest.header import name_key
 from segmentation_pipeline.ingest.identity import choose_id, malformed_rows, read_ids
 from segmentation_pipeline.ingest.leaks import find_leaks
 from segmentation_pipeline.ingest.listed import Listed, resolve
-from segmentation_pipeline.ingest.numbers import Mark
 from segmentation_pipeline.ingest.raw_table import RawTable
 from segmentation_pipeline.ingest.roles import (
     LISTED,
@@ -30,10 +28,11 @@ from segmentation_pipeline.ingest.roles import (
     ignored,
     plan_column,
 )
-from segmentation_pipeline.ingest.sample import SAMPLE_ROWS, TINY, Sample, sample_column
+from segmentation_pipeline.ingest.sample import SAMPLE_ROWS, Sample, sample_column
 from segmentation_pipeline.ingest.values import Conventions, Values, read_values
 from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.settings import Settings
+from segmentation_pipeline.spelling import name_key
 
 
 def type_table(
@@ -55,15 +54,12 @@ def type_table(
     others = [name for name in cells if name != id_name]
     plans = hold_out_outcomes(dict(zip(others, thread_map(plan, others), strict=True)), samples)
     ids = read_ids(cells.pop(id_name) if id_name else None, count)
-    decimal = settings.input.decimal or _decimal_mark(plans, samples)
-    conventions = Conventions(date, settings.input.date_order, decimal, table.comma_separated)
+    conventions = _conventions(table, date, settings, plans, samples, before)
 
     def read(name: str) -> Values | None:
-        column, kind, own = cells.pop(name), plans[name].column.kind, conventions
-        if name in before:
-            order = own.date_order or before[name].date_order
-            own = replace(own, date_order=order, lone_na_is_level=count < TINY)
-        return read_values(samples[name].name, column, kind, own) if kind else None
+        column, kind, was = cells.pop(name), plans[name].column.kind, before.get(name)
+        reading = was.reading if was and was.kind == kind else None
+        return read_values(samples[name].name, column, kind, conventions, reading) if kind else None
 
     found = zip(others, thread_map(read, others), strict=True)
     values = {name: read for name, read in found if read}
@@ -115,11 +111,28 @@ def _id_column(
     return Column(chosen[0], "id", None, chosen[1]) if chosen else None
 
 
-def _decimal_mark(plans: Mapping[str, Plan], samples: Mapping[str, Sample]) -> Mark | None:
-    """The mark on which all the columns that show one agree."""
-    written = [samples[name] for name, plan in plans.items() if plan.column.kind == "number"]
-    marks = {sample.numbers.mark for sample in written if sample.is_text} - {None}
-    return marks.pop() if len(marks) == 1 else None
+def _conventions(
+    table: RawTable,
+    date: dt.date,
+    settings: Settings,
+    plans: Mapping[str, Plan],
+    samples: Mapping[str, Sample],
+    before: Mapping[str, Column],
+) -> Conventions:
+    showing = {
+        name: samples[name].numbers
+        for name, plan in plans.items()
+        if plan.column.kind == "number" and samples[name].is_text and samples[name].numbers.lead
+    }
+    marks = {numbers.mark for numbers in showing.values()}
+    learnt = {name: column.reading.decimal for name, column in before.items() if column.reading}
+    otherwise = any(
+        learnt.get(name) not in (None, numbers.mark)
+        and numbers.lead >= max(PLAINLY, SLIP_SHARE * samples[name].distinct)
+        for name, numbers in showing.items()
+    )
+    agreed = marks.pop() if len(marks) == 1 else None
+    return Conventions(date, settings.input, agreed, table.comma_separated, otherwise)
 
 
 def _constants(plans: Mapping[str, Plan], values: Mapping[str, Values]) -> dict[str, str]:
@@ -155,8 +168,8 @@ def _describe(file: str, column: Column, values: Values) -> Column:
     if column.kind == "category":
         levels = len(values.series.cat.categories)
         notes.append(f"{levels:,} level{'' if levels == 1 else 's'}")
-    if values.date_order:
-        notes.append("read day first" if values.date_order == "dmy" else "read month first")
+    if order := values.reading.date_order:
+        notes.append("read day first" if order == "dmy" else "read month first")
     if values.unreadable:
         were = "value was" if values.unreadable == 1 else "values were"
         notes.append(f"{values.unreadable:,} {were} infinite or unreadable and taken as missing")
@@ -165,5 +178,5 @@ def _describe(file: str, column: Column, values: Values) -> Column:
         reason=NOTES.join(notes),
         missing=int(values.series.isna().sum()),
         unreadable=values.unreadable,
-        date_order=values.date_order,
+        reading=values.reading,
     )

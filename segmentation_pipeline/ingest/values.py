@@ -1,17 +1,19 @@
 """One column's cells as values of a chosen kind."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.ingest.cells import Cells
-from segmentation_pipeline.ingest.customers import Kind
-from segmentation_pipeline.ingest.dates import Order, read_dates
+from segmentation_pipeline.ingest.customers import Kind, Mark, Reading
+from segmentation_pipeline.ingest.dates import read_dates
 from segmentation_pipeline.ingest.levels import read_levels
 from segmentation_pipeline.ingest.names import Name
-from segmentation_pipeline.ingest.numbers import Mark, read_numbers
+from segmentation_pipeline.ingest.numbers import read_numbers
+from segmentation_pipeline.ingest.sample import SAMPLE_ROWS
+from segmentation_pipeline.settings import Input
 
 YEARS_AHEAD = 20  # contracts end and cards expire after the snapshot, but nobody is born then
 FLAG_BLANKS = 0.05  # one word beside this many blanks is a tick box, not a constant
@@ -20,7 +22,7 @@ _DATE_DOUBTS = {
     "ambiguous": "has dates that can be read day first or month first. "
     "State which with --date-order dmy or --date-order mdy.",
     "mixed": "has some dates with the day first and some with the month first. Write them all "
-    "one way, or state the right one with --date-order and the others are taken as missing.",
+    "one way, or state with --date-order how to read those that could be either.",
 }
 
 
@@ -29,17 +31,17 @@ class Conventions:
     """What is known from outside a column about how its values are written."""
 
     date: dt.date
-    date_order: Order | None
-    decimal: Mark | None
+    given: Input
+    shown_mark: Mark | None  # the decimal mark of the file's other columns
     comma_separated: bool
-    lone_na_is_level: bool = False
+    saved_otherwise: bool  # its decimal mark is plainly no longer that of the earlier file
 
 
 @dataclass(frozen=True)
 class Values:
     series: pd.Series
     unreadable: int
-    date_order: Order | None = None
+    reading: Reading
     doubt: str | None = None  # why the values are a guess, with the remedy
 
     @property
@@ -54,20 +56,47 @@ class Values:
         return len(levels) > 1 or (is_tick and self.series.isna().mean() >= FLAG_BLANKS)
 
 
-def read_values(name: Name, cells: Cells, kind: Kind, conventions: Conventions) -> Values:
+def read_values(
+    name: Name, cells: Cells, kind: Kind, conventions: Conventions, known: Reading | None
+) -> Values:
+    """`known` is how an earlier file's column of this kind was read."""
     if kind == "category":
-        levels = read_levels(cells, conventions.lone_na_is_level)
-        return Values(pd.Series(levels.values, copy=False), levels.unreadable)
+        levels = read_levels(cells, known.na_is_level if known else None)
+        series = pd.Series(levels.values, copy=False)
+        return Values(series, levels.unreadable, Reading(na_is_level=levels.na_is_level))
     if kind == "number":
-        numbers = read_numbers(cells, conventions.decimal, conventions.comma_separated)
-        doubt = numbers.doubtful and (
-            f"has numbers such as {numbers.doubtful}, in which the mark may be a decimal one or "
-            'group thousands. State the decimal mark with --decimal "." or --decimal ",".'
-        )
-        series = pd.Series(np.require(numbers.values, requirements="W"), copy=False)
-        return Values(series, int(numbers.unreadable.sum()), doubt=doubt)
+        return _numbers(cells, conventions, known)
+    stated = conventions.given.date_order
+    learnt = known.date_order if known and stated in (None, known.stated) else None
     latest_year = conventions.date.year + (0 if name.is_birth else YEARS_AHEAD)
-    dates = read_dates(cells, conventions.date_order, latest_year)
+    dates = read_dates(cells, learnt or stated, latest_year, known=bool(learnt))
     doubt = _DATE_DOUBTS[dates.doubt] if dates.doubt else None
     days_before = pd.Series((conventions.date - _EPOCH).days - dates.days, copy=False)
-    return Values(days_before, int(dates.unreadable.sum()), dates.order, doubt)
+    reading = Reading(date_order=dates.order or learnt, stated=stated)
+    return Values(days_before, int(dates.unreadable.sum()), reading, doubt)
+
+
+def _numbers(cells: Cells, conventions: Conventions, known: Reading | None) -> Values:
+    stated = conventions.given.decimal
+    if known and stated not in (None, known.stated):
+        known = Reading(unit=known.unit)
+    elif known and conventions.saved_otherwise:
+        known = replace(known, decimal=None)
+    mark = stated or conventions.shown_mark
+    numbers = read_numbers(cells, mark, conventions.comma_separated, known)
+    doubt = numbers.doubtful and (
+        f"has numbers such as {numbers.doubtful}, in which the mark may be a decimal one or "
+        'group thousands. State the decimal mark with --decimal "." or --decimal ",".'
+    )
+    reading = Reading(
+        decimal=numbers.mark or (known.decimal if known else None) or mark,
+        thousands=not numbers.has_decimals and are_thousands(numbers.values[:SAMPLE_ROWS]),
+        unit=numbers.unit,
+        stated=stated,
+    )
+    series = pd.Series(np.require(numbers.values, requirements="W"), copy=False)
+    return Values(series, int(numbers.unreadable.sum()), reading, doubt)
+
+
+def are_thousands(values: np.ndarray) -> bool:
+    return bool((np.abs(values) >= 1000).any() and not (values % 1 > 0).any())

@@ -10,13 +10,14 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import Customers, level_key
+from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.interpretation.groups import Groups, is_category
 from segmentation_pipeline.interpretation.rounding import (
     date_before,
     roundest_between,
     roundest_date_between,
 )
+from segmentation_pipeline.spelling import level_key
 
 QUANTILES = 40  # a threshold is then within about 1% of the customers of the best one
 FREE_LEVELS = 30  # in a longer list, a level that is seen only a few times is an accident

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import Customers, level_key
+from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.interpretation.groups import (
     FOLDS,
     NOISE,
@@ -17,6 +17,7 @@ from segmentation_pipeline.interpretation.groups import (
 )
 from segmentation_pipeline.interpretation.predictors import Predictors
 from segmentation_pipeline.parallel import thread_map
+from segmentation_pipeline.spelling import level_key
 from segmentation_pipeline.storage.schemas import OUTCOMES
 
 UPPER_QUANTILE = 0.975  # of a two-sided 95% interval

@@ -6,8 +6,9 @@ The word lists only polish English headers. Any other column is named as it is w
 import re
 from dataclasses import dataclass
 
-from segmentation_pipeline.ingest.customers import Customers, level_key
+from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.interpretation.traits import Trait
+from segmentation_pipeline.spelling import level_key
 
 WORDS_WIDTH = 26  # of a column or a level, so that any one phrase fits in a name
 CODE_LENGTH = 2  # a level this short means nothing without its column

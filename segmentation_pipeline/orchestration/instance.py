@@ -1,6 +1,5 @@
 """Dagster's run history: beside the results by default, and in PostgreSQL for a cluster."""
 
-import hashlib
 import logging
 import os
 import re
@@ -13,31 +12,20 @@ from dagster._core.instance.ref import InstanceRef
 
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.settings import Settings
-from segmentation_pipeline.storage.store import Store, locate
+from segmentation_pipeline.storage.store import Store, in_home, locate
 
 DATABASE_VARIABLE = "DAGSTER_PG_URL"  # as named in cluster/dagster.yaml
 _CLUSTER_MODULES = ("dagster_celery", "dagster_postgres", "redis")
-
-
-def local_folder(store: Store) -> Path:
-    """Where to keep what must be on this machine's disk."""
-    if store.is_local:
-        return Path(store.root.path)
-    return _in_home(hashlib.sha256(str(store.root).encode()).hexdigest()[:16])
-
-
-def _in_home(name: str) -> Path:
-    return Path.home() / ".segmentation-pipeline" / name
 
 
 def dagster_home(settings: Settings) -> Path:
     """`DAGSTER_HOME` where it is set, else a folder of ours, with our settings if it had none."""
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     if settings.execution.broker:
-        ours, template = _in_home("cluster"), "cluster/dagster.yaml"
+        ours, template = in_home("cluster"), "cluster/dagster.yaml"
     else:
         store = Store(locate(settings.output.path))
-        ours, template = local_folder(store) / ".dagster", "dagster.yaml"
+        ours, template = store.local_folder / ".dagster", "dagster.yaml"
     home = Path(os.getenv("DAGSTER_HOME") or ours).expanduser().absolute()
     home.mkdir(parents=True, exist_ok=True)
     if not (config := home / "dagster.yaml").exists():

@@ -5,6 +5,7 @@ from typing import Any
 import dagster as dg
 from upath import UPath
 
+from segmentation_pipeline.orchestration.faults import as_failure
 from segmentation_pipeline.orchestration.work import Work
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline.storage.files import read_parquet
@@ -20,6 +21,7 @@ class ParquetIOManager(dg.IOManager):
         self._work = work
         self._in_memory: dict[str, Any] = {}  # steps in one process need not read them back
 
+    @as_failure()
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         name = context.asset_key.path[-1]
         if name in TABLES:
@@ -29,6 +31,7 @@ class ParquetIOManager(dg.IOManager):
             codec.save(self._path(name), obj)
             self._in_memory[name] = obj
 
+    @as_failure()
     def load_input(self, context: dg.InputContext) -> Any:
         name = context.asset_key.path[-1]
         if name in TABLES:

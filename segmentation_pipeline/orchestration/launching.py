@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
+from typing import Any
 
 import dagster as dg
 from rich.console import Console
@@ -12,12 +13,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.orchestration.automation import JOB
 from segmentation_pipeline.orchestration.connections import kept_connections
+from segmentation_pipeline.orchestration.faults import fault_in
 from segmentation_pipeline.orchestration.graph import build_definitions
 from segmentation_pipeline.orchestration.instance import open_instance
-from segmentation_pipeline.orchestration.planning import Request
 from segmentation_pipeline.orchestration.project import Project, register
+from segmentation_pipeline.orchestration.run_options import run_config
 from segmentation_pipeline.orchestration.turns import OUT_TAG, Turns
-from segmentation_pipeline.orchestration.work import run_config
+from segmentation_pipeline.storage.source import Request
 
 Outcomes = Generator[tuple[Request, Sequence[dg.DagsterEvent]], None, None]
 
@@ -52,7 +54,7 @@ def _in_this_process(
             console.print(f"Waiting for another run on {store.root} to finish.")
             turns.await_turn(held)
         for request in requests:
-            config = run_config(request) | {"loggers": {"console": {}}}
+            config: dict[str, Any] = run_config(request) | {"loggers": {"console": {}}}
             with _progress(console) as progress, kept_connections():
                 log.show = _bar(progress, request, job)
                 result = job.execute_in_process(
@@ -110,15 +112,17 @@ class _EventLog(logging.Handler):
 
 def _fault(events: Sequence[dg.DagsterEvent]) -> InputError:
     """The input's fault that stopped a run. Any other cause is raised."""
+    if fault := fault_in(events):
+        if isinstance(fault, InputError):
+            return fault
+        raise fault
     errors = [getattr(event.event_specific_data, "error", None) for event in events]
     error = next(filter(None, errors), None)
-    while error and error.cls_name != InputError.__name__ and error.cause:
+    while error and error.cause:
         error = error.cause
     if not error or error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt"):
         raise KeyboardInterrupt
     message = error.message.partition(": ")[2].strip()
-    if error.cls_name == InputError.__name__:
-        return InputError(message)
     if message.startswith("[Errno") or error.cls_name == "WorkerLostError":
         raise OSError(message)
     raise RunFailed(error.to_string())

@@ -13,7 +13,7 @@ from typing import Protocol
 import dagster as dg
 from filelock import FileLock, Timeout
 
-from segmentation_pipeline.orchestration.instance import database_of, local_folder
+from segmentation_pipeline.orchestration.instance import database_of
 from segmentation_pipeline.storage.store import Store
 
 # A machine that vanishes closes no connection. With these the server notices within a minute.
@@ -92,4 +92,4 @@ class DatabaseLocks:
 def locks_for(instance: dg.DagsterInstance, store: Store) -> Locks:
     if url := database_of(instance):
         return DatabaseLocks(url, str(store.root))
-    return FileLocks(local_folder(store) / ".locks")
+    return FileLocks(store.local_folder / ".locks")

@@ -1,85 +1,143 @@
 """Which snapshots need a run, and from which file."""
 
 import datetime as dt
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from upath import UPath
 
-from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest.snapshots import date_in_name, scan_folder
+from segmentation_pipeline.errors import DamagedFile, InputError
+from segmentation_pipeline.ingest.snapshots import Folder, date_in_name, scan_folder
 from segmentation_pipeline.settings import Settings
-from segmentation_pipeline.storage.source import Source, source_of
+from segmentation_pipeline.storage.damage import Damage, find_damage
+from segmentation_pipeline.storage.source import Request, Source, source_of
+from segmentation_pipeline.storage.stamps import Digests, Stamped
 from segmentation_pipeline.storage.store import Store, locate
 
 
 @dataclass(frozen=True)
-class Request:
-    date: dt.date
-    file: UPath
-    as_published: bool = False  # with the settings that this snapshot already has
-    options: dict[str, dict[str, Any]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Plan:
-    requests: list[Request] = field(default_factory=list)  # oldest first
+    requests: list[Request] = field(default_factory=list)  # for new, changed or restated files
+    rebuilds: list[Request] = field(default_factory=list)  # to give back what was published
     up_to_date: list[dt.date] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
-    undated: tuple[UPath, ...] = ()
+
+    @property
+    def in_order(self) -> list[Request]:
+        return sorted([*self.requests, *self.rebuilds], key=lambda request: request.date)
 
 
-def plan_file(file: UPath, date: dt.date | None, store: Store) -> Plan:
+def plan_file(file: UPath, date: dt.date | None, store: Store, refit: bool) -> Plan:
     """A file that the user names is always run, with today's settings."""
     day = date or date_in_name(file.name) or dt.date.today()
-    source = source_of(store, day)
+    source = _source(store, day, refit)
     if not date and source and source.name != file.name:
         raise InputError(_would_replace(file, day, source, store))
-    return Plan([Request(day, file)])
-
-
-def plan_folder(folder: UPath, store: Store, restate: bool = False) -> Plan:
-    found, complete = scan_folder(folder), set(store.published())
-    plan = Plan(undated=found.undated)
-    for date, files in found.dated.items():
-        source = source_of(store, date)
-        try:
-            file = _only_file(date, files, source, store)
-        except InputError as error:
-            plan.refused.append(str(error))
-            continue
-        if not restate and date in complete and source and source.matches(file):
-            plan.up_to_date.append(date)
-        else:
-            plan.requests.append(Request(date, file, as_published=bool(source) and not restate))
-    plan.requests.extend(_half_published(store, complete | set(found.dated)))
-    plan.requests.sort(key=lambda request: request.date)
+    damage = {other: find_damage(store, other) for other in store.snapshots()}
+    plan, digests = Plan([Request(day, file, refit=refit)]), Digests(store)
+    for other, found in damage.items():
+        if found and other != day:
+            _plan_snapshot(plan, other, (), found, store, digests)
     return plan
 
 
-def request_for(date: dt.date, settings: Settings, store: Store) -> Request:
+def plan_folder(
+    folder: Folder, store: Store, restate: bool = False, refit: bool = False, checked: int = 0
+) -> Plan:
+    """`refit` is for the latest file. Damage is looked for in the last `checked`, or in all."""
+    snapshots, plan, digests = store.snapshots(), Plan(), Digests(store)
+    damage = dict.fromkeys(snapshots) | {d: find_damage(store, d) for d in snapshots[-checked:]}
+    for date in sorted({*folder.dated, *snapshots}):
+        files = folder.dated.get(date, ())
+        anew = refit and date == max(folder.dated, default=None)
+        if files or restate or damage[date]:
+            _plan_snapshot(plan, date, files, damage.get(date), store, digests, restate, anew)
+    digests.save()
+    return plan
+
+
+def _plan_snapshot(
+    plan: Plan,
+    date: dt.date,
+    files: tuple[Stamped, ...],
+    damage: Damage | None,
+    store: Store,
+    digests: Digests,
+    restate: bool = False,
+    refit: bool = False,
+) -> None:
+    """Add one snapshot to `plan`. A fault of its own stops no other."""
+    try:
+        if damage and damage.model and not refit:
+            raise InputError(damage.model)
+        source = _source(store, date, refit)
+        if files:
+            file = _only_file(date, files, source, store, digests)
+        else:
+            file = _own_file(date, source, damage, digests)
+        if restate or refit or not source:
+            plan.requests.append(
+                Request(date, file.path, "restate" if restate else "today", {}, refit)
+            )
+        elif not (store.has_snapshot(date) and digests.is_source(file, source)):
+            plan.requests.append(Request(date, file.path, "as_published"))
+        elif damage:
+            plan.rebuilds.append(Request(date, file.path, "as_published"))
+        else:
+            plan.up_to_date.append(date)
+    except InputError as error:
+        plan.refused.append(str(error))
+
+
+def file_for(date: dt.date, settings: Settings, store: Store, refit: bool) -> UPath:
     """For a partition launched from Dagster's UI, which gives only a date."""
-    source = source_of(store, date)
+    source = _source(store, date, refit)
     if source and (file := locate(source.location)).exists():
-        return Request(date, file, options=source.options)
+        return file
     folder = locate(settings.input.path)
     if not (files := scan_folder(folder).dated.get(date)):
         gone = f", and {source.location} is gone" if source else ""
         raise InputError(f"{folder} has no file dated {date}{gone}. Put the file there.")
-    options = source.options if source else {}
-    return Request(date, _only_file(date, files, source, store), options=options)
+    return _only_file(date, files, source, store, Digests(store)).path
+
+
+def _source(store: Store, date: dt.date, refit: bool) -> Source | None:
+    try:
+        return source_of(store, date)
+    except DamagedFile:
+        if refit:
+            return None
+        raise
 
 
 def _only_file(
-    date: dt.date, files: tuple[UPath, ...], source: Source | None, store: Store
-) -> UPath:
+    date: dt.date, files: tuple[Stamped, ...], source: Source | None, store: Store, digests: Digests
+) -> Stamped:
     if len(files) > 1:
-        names = " and ".join(file.name for file in files)
+        names = " and ".join(file.path.name for file in files)
         raise InputError(f"{names} have the same date, {date}. Keep one of them in the folder.")
-    if source and source.name != files[0].name and not source.matches(files[0]):
-        raise InputError(_would_replace(files[0], date, source, store))
+    if source and source.name != files[0].path.name and not digests.is_source(files[0], source):
+        raise InputError(_would_replace(files[0].path, date, source, store))
     return files[0]
+
+
+def _own_file(
+    date: dt.date, source: Source | None, damage: Damage | None, digests: Digests
+) -> Stamped:
+    """The file that a snapshot was made from, where that lies outside the folder."""
+    if source and (path := locate(source.location)).is_file():
+        file = Stamped.of(path)
+        if digests.is_source(file, source):
+            return file
+    cause = f"{source.location} is gone or has changed" if source else "its file is not known"
+    remedy = f"run that snapshot's file with --date {date}."
+    if not damage:
+        raise InputError(f"{date} cannot be restated, since {cause}. To redo it, {remedy}")
+    lost = damage.tables[0]
+    raise DamagedFile(
+        lost,
+        lost.exists(),
+        f"It cannot be rebuilt, since {cause}. Restore it from a backup, or {remedy}",
+    )
 
 
 def _would_replace(file: UPath, date: dt.date, source: Source, store: Store) -> str:
@@ -88,10 +146,3 @@ def _would_replace(file: UPath, date: dt.date, source: Source, store: Store) -> 
         f"with {file.name}, run that file with --date {date}. To keep both, give another --date, "
         "or another folder with --out."
     )
-
-
-def _half_published(store: Store, handled: set[dt.date]) -> Iterator[Request]:
-    """Snapshots that were stopped while publishing and whose file lies outside the folder."""
-    for date in set(store.modelled()) - handled:
-        if (source := source_of(store, date)) and (file := locate(source.location)).exists():
-            yield Request(date, file, as_published=True)

@@ -11,6 +11,7 @@ from segmentation_pipeline.ingest.snapshots import scan_folder
 from segmentation_pipeline.orchestration.graph import build_definitions
 from segmentation_pipeline.orchestration.instance import dagster_home, open_instance
 from segmentation_pipeline.orchestration.project import Project, register
+from segmentation_pipeline.storage.publishing import finish_interrupted
 from segmentation_pipeline.storage.store import locate
 
 HOST = "127.0.0.1"
@@ -26,8 +27,10 @@ def serve(project: Project, port: int) -> NoReturn:
         from segmentation_pipeline.orchestration.cluster.broker import connect
 
         connect(settings.execution.broker).close()
+    store.require_writable()
+    finish_interrupted(store)
     with open_instance(settings) as instance:
-        register(instance, [*scan_folder(folder).dated, *store.published()])
+        register(instance, [*scan_folder(folder).dated, *store.snapshots()])
     home = {"DAGSTER_HOME": str(dagster_home(settings))}
     environment = os.environ | project.environment() | home
     command = ["dagster", "dev", "--module-name", "segmentation_pipeline.definitions"]

@@ -6,46 +6,35 @@ reading or, if that was blocked, on nothing.
 """
 
 import datetime as dt
-import json
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 
 import dagster as dg
 import pandas as pd
 from upath import UPath
 
-from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.errors import DamagedFile, InputError
+from segmentation_pipeline.history.options import source_for
+from segmentation_pipeline.history.relatives import Relatives
+from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.orchestration.connections import kept_connections
 from segmentation_pipeline.orchestration.handover import Handover
-from segmentation_pipeline.orchestration.planning import Request, request_for
+from segmentation_pipeline.orchestration.records import STAMP_TAG, tags_of
+from segmentation_pipeline.orchestration.run_options import RunOptions
 from segmentation_pipeline.orchestration.turns import PARTITION_TAG, Turns
 from segmentation_pipeline.parallel import one_native_thread
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage import codec
-from segmentation_pipeline.storage.files import conform, write_bytes, write_parquet
+from segmentation_pipeline.storage.files import conform, remove_folder, write_bytes, write_parquet
+from segmentation_pipeline.storage.ledger import Ledger
+from segmentation_pipeline.storage.publishing import finish_interrupted
 from segmentation_pipeline.storage.schemas import TABLES
-from segmentation_pipeline.storage.source import Source, source_of
+from segmentation_pipeline.storage.source import Request, Source, source_of
+from segmentation_pipeline.storage.stamps import Stamped
 from segmentation_pipeline.storage.store import Store, locate
 
 _AHEAD = "-ahead"  # ends the name of a provisional reading, which never becomes the latest
-
-
-class FileChoice(dg.Config):
-    """Which file to read. Left empty, it is the snapshot's earlier file or the input folder's."""
-
-    file: str = ""
-    as_published: bool = False
-    options: str = "{}"  # command-line options, as JSON
-
-
-def run_config(request: Request) -> dict[str, object]:
-    choice = {
-        "file": str(request.file),
-        "as_published": request.as_published,
-        "options": json.dumps(request.options),
-    }
-    return {"ops": {"raw_customers": {"config": choice}}}
 
 
 class Work:
@@ -54,31 +43,29 @@ class Work:
     ) -> None:
         """`reading` names the folder that `begin` makes: the run's id."""
         self.store, self.date = Store(locate(settings.output.path)), date
-        self._today, self._reading, self._instance = settings, reading, instance
+        self._today, self._reading, self.instance = settings, reading, instance
         self._readings = self.store.work / str(date)
 
     @property
     def head_start(self) -> "Work":
         """The area for what this run makes on workers before its turn."""
-        return Work(self._today, self.date, self._reading + _AHEAD, self._instance)
+        return Work(self._today, self.date, self._reading + _AHEAD, self.instance)
 
-    def begin(self, choice: FileChoice) -> Source:
+    def begin(self, options: RunOptions) -> tuple[Request, Relatives]:
         """Start a new reading of this snapshot's file."""
-        if not self._reading.endswith(_AHEAD):
+        if in_turn := not self._reading.endswith(_AHEAD):
+            finish_interrupted(self.store, has_turn=True)
             write_bytes(self._readings / "latest", self._reading.encode())
-        settings = self._today
-        if choice.file:
-            file, options = locate(choice.file), json.loads(choice.options)
-        else:
-            request = request_for(self.date, settings, self.store)
-            file, options = request.file, request.options
-        if choice.as_published and (published := source_of(self.store, self.date)):
-            # How to read a file and whether to accept it are about the file, not the method.
-            given = {key: options[key] for key in ("input", "history") if key in options}
-            settings, options = published.settings, published.options | given
-        source = Source.of(file, settings.override(options), options, self._reading)
+            self.discard_other_readings()
+        request = options.request(self.date, self._today, self.store)
+        if in_turn:  # first, so that whatever fails next is known to have failed on this file
+            self.instance.add_run_tags(self._reading, {STAMP_TAG: Stamped.of(request.file).stamp})
+        kin = Relatives.of(self.store, self.date, request.refit)
+        source = source_for(request, self._today, kin, Ledger.load(self.store), self._reading)
         codec.save(self._readings / self._reading / "source.json", source)
-        return source
+        if in_turn:
+            self.instance.add_run_tags(self._reading, tags_of(source))
+        return request, kin
 
     @cached_property
     def folder(self) -> UPath:
@@ -90,7 +77,7 @@ class Work:
 
     @cached_property
     def source(self) -> Source:
-        return codec.load(self.stored(self.folder / "source.json", "raw_customers"), Source)
+        return Source.load(self.stored(self.folder / "source.json", "raw_customers"), self.date)
 
     @property
     def settings(self) -> Settings:
@@ -108,8 +95,19 @@ class Work:
     @property
     def is_published(self) -> bool:
         """Whether the published snapshot came from this reading."""
-        published = source_of(self.store, self.date)
-        return bool(published and published.run == self.source.run)
+        with suppress(DamagedFile):
+            published = source_of(self.store, self.date)
+            return bool(published and published.run == self.source.run)
+        return False
+
+    def stage_model(self, segmentation: Segmentation) -> None:
+        """With the state of the history that its ids were decided in."""
+        segmentation.save(self.staged)
+        write_bytes(self.folder / "revision", b"%d" % Ledger.load(self.store).revision)
+
+    @property
+    def decided_at(self) -> int:
+        return int(self.stored(self.folder / "revision", "segmentation").read_bytes())
 
     def stage(self, name: str, frame: pd.DataFrame, date: dt.date | None = None) -> None:
         write_parquet(self.staged.table(name, date or self.date), conform(frame, TABLES[name]))
@@ -121,7 +119,12 @@ class Work:
             return self.store.table(name, self.date)
         return self.stored(staged, name)
 
-    def stored(self, path: UPath, asset: str) -> UPath:
+    def stored(self, path: UPath, asset: str, since: str | None = None) -> UPath:
+        if since and self.is_published and not path.exists():
+            raise InputError(
+                f"{asset} has not run for {self.date} since {since} did. Materialize {since} with "
+                "all the assets after it."
+            )
         if not path.exists():
             raise InputError(
                 f"{asset} is not there for {self.date}: it has not run since the file was last "
@@ -132,11 +135,14 @@ class Work:
     def discard_other_readings(self) -> None:
         """Runs that wait for their turn have only head starts here, and those are spared."""
         folders = list(self._readings.iterdir())  # first, or a run could start unseen
-        runs = Turns(self._instance, self.store).unfinished()
+        if len(folders) == 1:
+            return
+        runs = Turns(self.instance, self.store).unfinished()
         waiting = {run.run_id + _AHEAD for run in runs if run.run_id != self._reading}
+        spared = {(self._readings / "latest").read_text(), *waiting}
         for folder in folders:
-            if folder.is_dir() and folder.name not in {self.folder.name, *waiting}:
-                folder.fs.rm(folder.path, recursive=True)
+            if folder.is_dir() and folder.name not in spared:
+                remove_folder(folder)
 
 
 def date_of(run: dg.DagsterRun) -> dt.date:
@@ -163,6 +169,7 @@ def work_resource(context: dg.InitResourceContext) -> Iterator[Work]:
             held.enter_context(turns.running(run.run_id))
             turns.await_turn(held, str(work.date))
             held.enter_context(kept_connections(but_for=run.run_id))
+            finish_interrupted(work.store, has_turn=True)
         elif run.is_finished or not turns.is_running(run.run_id):
             raise RuntimeError("The run that sent this step has stopped, and its turn is over.")
         held.enter_context(one_native_thread())

@@ -27,7 +27,7 @@ class Measurement:
     check: Check
     value: float
     observed: str
-    message: str = ""  # for a blocking check: the cause and the remedy, should it fail
+    message: str = ""  # the cause and the remedy, should it fail
     column: str | None = None
     only_if_failed: bool = False  # true of what only a rerun measures, so its tables stay equal
 
@@ -40,6 +40,11 @@ class Finding:
     blocking: bool
     observed: str
     message: str
+
+    @property
+    def sentence(self) -> str:
+        """For a failure: the cause and, where there is one, the remedy."""
+        return self.message or f"{self.column or self.check.replace('_', ' ')}: {self.observed}."
 
 
 def validate(measurements: Sequence[Measurement]) -> tuple[Finding, ...]:

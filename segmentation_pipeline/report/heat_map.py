@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import Column, level_key
+from segmentation_pipeline.ingest.customers import Column
 from segmentation_pipeline.interpretation.outcomes import headline_level
 from segmentation_pipeline.interpretation.phrases import is_calendar_year
 from segmentation_pipeline.interpretation.rounding import percent, plain_number
+from segmentation_pipeline.spelling import level_key
 
 COLUMNS, DESCRIPTORS, LEVELS = 12, 4, 3  # the map then fits a printed page
 TELLING = 0.1  # the gap between segments' shares that earns a second or third level its row

@@ -59,6 +59,9 @@ def _contents(snapshot: Snapshot) -> Mapping[str, Any]:
     outcome_columns = snapshot.customers.having("outcome")
     return {
         "date": snapshot.date,
+        "refit_advice": segmentation.refit_advice,
+        "keeps_own": segmentation.keeps_own
+        and segmentation.histograms != segmentation.fit.histograms,
         "fitted_on": segmentation.fit.date,
         "summary": next(summary_table(segmentation, len(rejected)).itertuples()),
         "segments": {row.segment_id: row for row in segments.itertuples()},

@@ -1,6 +1,7 @@
 """A published snapshot, in a few lines for the terminal."""
 
 import datetime as dt
+from collections.abc import Iterator
 
 import pandas as pd
 from rich import box
@@ -8,8 +9,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.interpretation.rounding import percent
 from segmentation_pipeline.report.outcomes import headline_outcomes
+from segmentation_pipeline.report.remembered import pin_lines
 from segmentation_pipeline.storage.store import Store
 
 SHOWN = 5  # warnings and left-out columns; the tables have the rest
@@ -30,16 +33,48 @@ def print_snapshot(console: Console, store: Store, date: dt.date) -> None:
     )
     console.print(_segments(read("segments"), read("outcomes")))
     say(summary.verdict)
-    if summary.decision != "first":
-        say(f"Model {summary.decision}. {summary.decision_reason}")
+    model = Segmentation.load(store, date)
+    if model.keeps_own:
+        say("Model kept: the snapshot has the one that it had before.")
+    elif model.decision != "first":
+        say(f"Model {model.decision}. {model.decision_reason}")
+    if model.refit_advice:
+        say(f"A refit is advised. {model.refit_advice} To refit, run it with --refit.", "yellow")
     for role, label in (("outcome", "Held out"), ("ignored", "Ignored")):
         if names := columns.loc[columns["role"] == role, "column"].tolist():
-            more = f" and {len(names) - SHOWN} more" if len(names) > SHOWN else ""
-            say(f"{label}: {', '.join(names[:SHOWN])}{more}.")
+            say(f"{label}: {_some(names)}.")
+    for line in pin_lines(store, date):
+        say(line)
+    for line in _warnings(model, checks, read("drift"), read("migrations")):
+        say(line, "yellow")
+
+
+def _warnings(
+    model: Segmentation, checks: pd.DataFrame, drift: pd.DataFrame, migrations: pd.DataFrame
+) -> Iterator[str]:
     for check in checks[~checks["passed"]].head(SHOWN).fillna("").itertuples():
-        say(
-            f"Warning: {check.column or check.check.replace('_', ' ')}: {check.observed}.", "yellow"
+        yield f"Warning: {check.column or check.check.replace('_', ' ')}: {check.observed}."
+    drifted = drift[drift["drifted"]].sort_values("psi", ascending=False, kind="stable")
+    if len(drifted):
+        figures = [f"{row.column} (PSI {row.psi:.2f})" for row in drifted.itertuples()]
+        yield f"Drifted since {model.inherits_from}: {_some(figures)}."
+    if len(migrations) and migrations["cause"].isin(["joined", "left"]).all():
+        yield "Warning: no id is in the snapshot before, so everyone counts as having joined."
+    for gone in model.vanished[:SHOWN]:
+        yield (
+            f'Warning: the name of segment {gone.segment_id} says "{gone.level}", which no '
+            f"customer has in {gone.column} any more. Rename it under [names]."
         )
+    for segment in model.segments:
+        if segment.id > model.ids_seen and (given := model.given_names.get(segment.id)):
+            yield (
+                f'Segment {segment.id} is new in this run, and takes the name "{given}" from '
+                f'[names]. Check that it fits: its own would be "{segment.name}".'
+            )
+
+
+def _some(items: list[str]) -> str:
+    return ", ".join(items[:SHOWN]) + (f" and {len(items) - SHOWN} more" if items[SHOWN:] else "")
 
 
 def _segments(segments: pd.DataFrame, outcomes: pd.DataFrame) -> Table:

@@ -26,7 +26,7 @@ class Timeline:
 
 def timeline(snapshot: Snapshot, segments: pd.DataFrame) -> Timeline | None:
     store, tables = snapshot.store, snapshot.tables
-    dates = [date for date in store.published() if date < snapshot.date][-EARLIER:]
+    dates = [date for date in store.snapshots() if date < snapshot.date][-EARLIER:]
     if not dates:
         return None
     sizes = {date: store.read("segments", date, SIZE_COLUMNS).to_pandas() for date in dates}

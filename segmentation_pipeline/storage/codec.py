@@ -3,6 +3,8 @@
 Annotate a field as `Array`, `Frame` or `Series` to make it storable. Nothing is ever pickled.
 """
 
+import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, TypeVar
@@ -13,7 +15,13 @@ import pyarrow as pa
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter, ValidationInfo
 from upath import UPath
 
-from segmentation_pipeline.storage.files import read_parquet, write_bytes, write_parquet
+from segmentation_pipeline.errors import DamagedFile
+from segmentation_pipeline.storage.files import (
+    read_parquet,
+    require_known_version,
+    write_bytes,
+    write_parquet,
+)
 
 Value = TypeVar("Value")
 
@@ -81,3 +89,27 @@ def save(path: UPath, value: Any, *, one_file: bool = False) -> None:
 def load(path: UPath, kind: type[Value]) -> Value:
     adapter = _adapter(kind)  # type: ignore[arg-type]
     return adapter.validate_json(path.read_bytes(), context=_Parts(path))
+
+
+def read_record(path: UPath, remedy: str) -> dict[str, Any]:
+    """A published JSON file as it was written, unless it is damaged or of a newer format."""
+    try:
+        record = {"format_version": 1} | json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError, TypeError) as error:
+        raise DamagedFile(path, not isinstance(error, FileNotFoundError), remedy) from error
+    require_known_version(record["format_version"], path)
+    return record
+
+
+def load_record(
+    path: UPath,
+    kind: type[Value],
+    remedy: str,
+    from_version_1: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+) -> Value:
+    record = read_record(path, remedy)
+    try:
+        record = from_version_1(record) if record["format_version"] == 1 else record
+        return _adapter(kind).validate_python(record)  # type: ignore[arg-type]
+    except (KeyError, TypeError, ValueError) as error:
+        raise DamagedFile(path, True, remedy) from error

@@ -10,10 +10,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
-from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.errors import DamagedFile, InputError
 from segmentation_pipeline.storage.schemas import CUSTOMER_ID, FORMAT_VERSION, Table
 
 _VERSION_KEY = b"segmentation_pipeline.format_version"
+_TABLE_REMEDY = (
+    "Restore it from a backup, or run segmentation run without it, which rebuilds a published "
+    "table from its snapshot's file."
+)
 
 
 def is_local(path: UPath) -> bool:
@@ -34,6 +38,11 @@ def move(source: UPath, target: UPath) -> None:
     else:  # `mv` would list the bucket, and take brackets in a name for a pattern
         source.fs.cp_file(source.path, target.path)
         source.fs.rm_file(source.path)
+
+
+def remove_folder(folder: UPath) -> None:
+    if folder.exists():
+        folder.fs.rm(folder.path, recursive=True)
 
 
 @contextmanager
@@ -67,11 +76,25 @@ def write_parquet(path: UPath, table: pa.Table) -> None:
         pq.write_table(table.replace_schema_metadata(metadata), file, use_dictionary=repetitive)
 
 
+@contextmanager
+def arrow_file(path: UPath) -> Iterator[pa.NativeFile]:
+    """A file for Arrow to read. On a disk it is Arrow's own, which its threads read without us."""
+    with pa.OSFile(path.path) if is_local(path) else pa.PythonFile(path.open("rb"), "r") as file:
+        yield file
+
+
 def read_parquet(path: UPath, columns: list[str] | None = None) -> pa.Table:
-    with path.open("rb") as file:
-        parquet = pq.ParquetFile(file)
-        require_known_version(int((parquet.metadata.metadata or {}).get(_VERSION_KEY, 1)), path)
-        return parquet.read(columns)
+    try:
+        with arrow_file(path) as file:
+            parquet = pq.ParquetFile(file, pre_buffer=False)
+            require_known_version(int((parquet.metadata.metadata or {}).get(_VERSION_KEY, 1)), path)
+            # A thread of Arrow's that lets go of a Python file at exit aborts the process.
+            return parquet.read(columns, use_threads=is_local(path))
+    except (pa.ArrowInvalid, OSError) as error:
+        missing = isinstance(error, FileNotFoundError)
+        if getattr(error, "errno", None) and not missing:  # the machine's fault, not the file's
+            raise
+        raise DamagedFile(path, not missing, _TABLE_REMEDY) from error
 
 
 def require_known_version(version: int, path: UPath) -> None:

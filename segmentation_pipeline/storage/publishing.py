@@ -1,61 +1,115 @@
-"""Moving a finished snapshot from its staging folder to where BI tools read it."""
+"""Moving a finished snapshot from its staging folder to where BI tools read it.
+
+All that can fail comes first. Then a journal lists the renames, and from that moment the snapshot
+counts as published: whoever finds the journal carries it out.
+"""
 
 import datetime as dt
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 
+from filelock import FileLock
 from upath import UPath
 
-from segmentation_pipeline.storage.files import make_room, move
+from segmentation_pipeline.storage import codec
+from segmentation_pipeline.storage.files import make_room, move, remove_folder
 from segmentation_pipeline.storage.schemas import LINEAGE, MIGRATIONS, SUMMARY, TABLES
+from segmentation_pipeline.storage.stamps import Stamped
 from segmentation_pipeline.storage.store import Store
+
+BUCKET_SECONDS = 60  # no lock spans machines, so a journal younger than this may still be in hand
+
+
+@dataclass(frozen=True)
+class _Journal:
+    """Paths are relative, since the folder may have been moved or copied since."""
+
+    staged: str
+    removals: list[str]
+    moves: list[str]  # `summary` is the last
 
 
 def publish(staged: Store, store: Store, date: dt.date) -> None:
-    """Replace the snapshot so that, wherever this stops, `summary` never marks a mixture complete.
-
-    Everything that needs space comes before the first change; the rest is renames.
-    """
-    if store.is_complete(date):
-        _keep_replaced(store, date)
-    store.table(SUMMARY.name, date).unlink(missing_ok=True)
-
-    if staged.report(date).exists():  # a new report may have fewer charts than the old
-        for chart in _in_folder(store.report(date).parent):
-            if not (staged.report(date).parent / chart.name).exists():
-                chart.unlink()
+    """Wherever this stops, `summary` never marks a mixture complete."""
     following = store.neighbours(date)[1]
     refreshed = [staged.table(t.name, following) for t in (MIGRATIONS, LINEAGE) if following]
-    # The model goes first: it records the ids handed out, and a repair starts from it.
-    for file in [*_snapshot_files(staged, date), *refreshed, staged.table(SUMMARY.name, date)]:
+    files = [staged.ledger, *_snapshot_files(staged, date), *refreshed]
+    moves = [_within(file, staged) for file in files if file.exists()]
+    summary = _within(store.table(SUMMARY.name, date), store)
+    # A new report may have fewer charts than the old.
+    report = _in_folder(store.report(date).parent) if staged.report(date).exists() else []
+    removals = [summary, *(n for n in (_within(f, store) for f in report) if n not in moves)]
+    journal = _Journal(_within(staged.root, store), removals, [*moves, summary])
+    with _lock(store):
+        codec.save(store.journal, journal, one_file=True)
+        _carry_out(journal, store)
+
+
+def finish_interrupted(store: Store, *, has_turn: bool = False) -> None:
+    """Complete a publication that was killed, and wait for one that is under way."""
+    store.root.fs.invalidate_cache()
+    if not store.journal.exists():
+        return
+    store.require_writable()
+    with _lock(store):
+        while not (store.is_local or has_turn) and _is_recent(store.journal):
+            time.sleep(1)
+        if store.journal.exists():
+            remedy = "Delete it, and run again."
+            _carry_out(codec.load_record(store.journal, _Journal, remedy), store)
+
+
+def _is_recent(journal: UPath) -> bool:
+    with suppress(FileNotFoundError):
+        written = Stamped.listed(journal, journal.fs.info(journal.path)).modified
+        return abs(time.time() - written) < BUCKET_SECONDS
+    return False
+
+
+def _lock(store: Store) -> FileLock:
+    return FileLock(store.local_folder / ".locks" / "publishing")
+
+
+def _carry_out(journal: _Journal, store: Store) -> None:
+    staged = store.root / journal.staged
+    if (staged / journal.moves[-1]).exists():  # else all is done, or the work area was deleted
+        for name in journal.removals:
+            (store.root / name).unlink(missing_ok=True)
+        for name in journal.moves:
+            if (staged / name).exists():
+                move(staged / name, store.root / name)
+    store.journal.unlink()
+
+
+def keep_replaced(store: Store, date: dt.date) -> None:
+    """Copy the version about to be replaced to `replaced/DATE/N/`, laid out like the output."""
+    if not store.is_complete(date):
+        return
+    versions = (Store(store.replaced(date) / str(number)) for number in range(1, 10**6))
+    kept = next(version for version in versions if not version.is_complete(date))
+    remove_folder(kept.root)  # what a killed copy left
+    for file in [*_snapshot_files(store, date), store.table(SUMMARY.name, date)]:
         if file.exists():
-            move(file, _counterpart(file, staged, store))
+            target = kept.root / _within(file, store)
+            partial = target.with_name(".partial")
+            make_room(target)
+            file.fs.cp_file(file.path, partial.path)
+            move(partial, target)
 
 
 def _snapshot_files(store: Store, date: dt.date) -> Iterator[UPath]:
-    """All but `summary`."""
+    """All but `summary`. The model is first, so that scoring never meets an older one."""
     yield store.model(date)
     yield from (store.table(name, date) for name in TABLES if name != SUMMARY.name)
     yield from _in_folder(store.report(date).parent)
     yield store.source(date)
 
 
-def _counterpart(file: UPath, origin: Store, target: Store) -> UPath:
-    """Where `target` keeps what `origin` keeps as `file`."""
-    return target.root.joinpath(*file.parts[len(origin.root.parts) :])
+def _within(file: UPath, store: Store) -> str:
+    return "/".join(file.parts[len(store.root.parts) :])
 
 
 def _in_folder(folder: UPath) -> list[UPath]:
     return sorted(folder.glob("[!.]*"), key=str)
-
-
-def _keep_replaced(store: Store, date: dt.date) -> None:
-    """Copy the version being replaced to `replaced/DATE/N/`, laid out like the output folder."""
-    versions = (Store(store.replaced(date) / str(number)) for number in range(1, 10**6))
-    kept = next(version for version in versions if not version.is_complete(date))
-    for file in [*_snapshot_files(store, date), store.table(SUMMARY.name, date)]:
-        if file.exists():
-            target = _counterpart(file, store, kept)
-            partial = target.with_name(".partial")
-            make_room(target)
-            file.fs.cp_file(file.path, partial.path)
-            move(partial, target)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 TEXT, WHOLE, REAL, FLAG, DATE = pa.string(), pa.int64(), pa.float64(), pa.bool_(), pa.date32()
 SMALL, COORDINATE = pa.int32(), pa.float32()
@@ -61,6 +61,7 @@ SUMMARY = _table(
     ("decision", TEXT, "`first`, `kept` or `refit`."),
     ("decision_reason", TEXT, "Why the inherited model was kept or refitted."),
     ("inherits_from", DATE, "The snapshot that passed on its model or ids; null for `first`."),
+    ("refit_advised", FLAG, "Whether only a freeze kept the model; `decision_reason` says why."),
 )
 CUSTOMERS = Table(
     "customers",

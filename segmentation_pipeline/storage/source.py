@@ -1,57 +1,98 @@
-"""The file and the settings that a snapshot was made from."""
+"""The file, the options and the settings that a snapshot is made from."""
 
 import datetime as dt
-import hashlib
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from upath import UPath
 
-from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.settings import Execution, Settings
+from segmentation_pipeline.settings import Overrides, Settings
+from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage import codec
+from segmentation_pipeline.storage.schemas import FORMAT_VERSION
 from segmentation_pipeline.storage.store import Store
+
+# Which settings a published snapshot is redone with. To restate is to use today's, and also to
+# take over the options of the snapshot before.
+Mode = Literal["today", "as_published", "restate"]
+
+_REMEDY = "Restore it from a backup, or delete it and run that snapshot's file with its options."
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is asked of one run."""
+
+    date: dt.date
+    file: UPath
+    mode: Mode = "today"
+    options: Overrides = field(default_factory=dict)
+    refit: bool = False
+    accepted_digest: str | None = None  # the content that --accept-changes was given for
+
+
+@dataclass(frozen=True)
+class Option:
+    """An option that outlasts the run it was given for."""
+
+    section: str
+    key: str  # under `columns`, the column's name, and `value` is the list that it is put in
+    value: int | str | None  # None once an edit of the settings has lifted it
+    given_for: dt.date
+    overruled: tuple[str, ...]  # what the settings file said at the time
+
+    @property
+    def ignores(self) -> bool:
+        return (self.section, self.value) == ("columns", "ignore")
 
 
 @dataclass(frozen=True)
 class Source:
     location: str
-    stamp: str  # changes whenever the file is touched, and costs nothing to check
+    stamp: str
     digest: str
     settings: Settings  # with the options laid over them
-    options: dict[str, dict[str, Any]]  # from the command line, for a rerun from Dagster's UI
+    options: tuple[Option, ...]
     run: str  # the run that read the file
-
-    @classmethod
-    def of(
-        cls, file: UPath, settings: Settings, options: dict[str, dict[str, Any]], run: str
-    ) -> "Source":
-        try:
-            stamp, digest = stamp_of(file), digest_of(file)
-        except OSError as error:
-            cause = error.strerror or "no such file"
-            raise InputError(f"cannot read {file}: {cause}. Check the path.") from error
-        settings = settings.model_copy(update={"execution": Execution()})  # it may hold a password
-        return cls(str(file), stamp, digest, settings, options, run)
+    purpose: Literal["run", "refit", "rebuild"] = "run"
+    format_version: int = FORMAT_VERSION
 
     @property
     def name(self) -> str:
         return UPath(self.location).name
 
-    def matches(self, file: UPath) -> bool:
-        """Whether `file` holds the same bytes."""
-        return self.stamp == stamp_of(file) or self.digest == digest_of(file)
-
-
-def stamp_of(file: UPath) -> str:
-    file.fs.invalidate_cache()
-    return str(file.fs.ukey(file.path))
-
-
-def digest_of(file: UPath) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
+    @classmethod
+    def load(cls, path: UPath, date: dt.date) -> "Source":
+        return codec.load_record(path, cls, _REMEDY, lambda old: _from_version_1(old, date))
 
 
 def source_of(store: Store, date: dt.date) -> Source | None:
-    return codec.load(store.source(date), Source) if store.source(date).exists() else None
+    return Source.load(store.source(date), date) if store.source(date).exists() else None
+
+
+def as_options(given: Overrides, date: dt.date, settings: Settings) -> Iterator[Option]:
+    """Options laid out like the settings file, one by one. `settings` are those they overrule."""
+    for section in ("input", "columns", "select"):
+        for key, value in given.get(section, {}).items():
+            pairs = [(key, value)]
+            if section == "columns":
+                pairs = [(name, key) for name in ([value] if key == "id" else value)]
+            for pair in pairs:
+                yield Option(section, *pair, date, stated_in(settings, section, *pair))
+
+
+def stated_in(settings: Settings, section: str, key: str, value: object) -> tuple[str, ...]:
+    """What the settings say on the matter of an option."""
+    if section != "columns":
+        stated = getattr(getattr(settings, section), key)
+        return () if stated is None else (str(stated),)
+    other_id = [f"id = {settings.columns.id}"] if value == "id" and settings.columns.id else []
+    return (*settings.columns.lists_by_name().get(name_key(key), ()), *other_id)
+
+
+def _from_version_1(record: dict[str, Any], date: dt.date) -> dict[str, Any]:
+    """It kept the options as given. Of the settings that they overruled, only the kinds show."""
+    kinds = {key: record["settings"]["columns"][key] for key in ("numeric", "categorical", "dates")}
+    overruled = Settings.model_validate({"columns": kinds})
+    return record | {"options": tuple(as_options(record["options"], date, overruled))}

@@ -1,15 +1,18 @@
 """Where everything lives in an output folder."""
 
 import datetime as dt
+import hashlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 from upath import UPath
 
+from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.storage.buckets import in_bucket
-from segmentation_pipeline.storage.files import is_local, read_parquet, require_known_version
-from segmentation_pipeline.storage.schemas import SUMMARY, TABLES
+from segmentation_pipeline.storage.files import is_local, read_parquet
+from segmentation_pipeline.storage.schemas import ASSIGNMENTS, SUMMARY, TABLES
 
 _DATE = "[0-9]" * 4 + "-[0-9][0-9]" * 2
 
@@ -20,6 +23,10 @@ def locate(path: str | Path | UPath) -> UPath:
     if text.startswith("s3://"):
         return in_bucket(text)
     return UPath(text) if "://" in text else UPath(Path(text).expanduser().absolute())
+
+
+def in_home(name: str) -> Path:
+    return Path.home() / ".segmentation-pipeline" / name
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,27 @@ class Store:
     def replaced(self, date: dt.date) -> UPath:
         return self.root / "replaced" / str(date)
 
+    def replaced_versions(self, date: dt.date) -> list["Store"]:
+        folder = self.replaced(date)
+        return (
+            [Store(each) for each in folder.iterdir() if each.is_dir()] if folder.exists() else []
+        )
+
+    @property
+    def ledger(self) -> UPath:
+        return self.root / "models" / "history.json"
+
+    @property
+    def journal(self) -> UPath:
+        return self.root / ".publishing.json"
+
+    @property
+    def local_folder(self) -> Path:
+        """Where to keep what must be on this machine's disk."""
+        if self.is_local:
+            return Path(self.root.path)
+        return in_home(hashlib.sha256(str(self.root).encode()).hexdigest()[:16])
+
     @property
     def work(self) -> UPath:
         return self.root / ".work"
@@ -66,25 +94,34 @@ class Store:
     def is_complete(self, date: dt.date) -> bool:
         return self.table(SUMMARY.name, date).exists()
 
-    def published(self) -> list[dt.date]:
-        """The complete snapshots, oldest first."""
-        return self._dates(SUMMARY.name, f"snapshot_date={_DATE}/data.parquet")
+    def has_snapshot(self, date: dt.date) -> bool:
+        return self.is_complete(date) or self.table(ASSIGNMENTS.name, date).exists()
+
+    def snapshots(self) -> list[dt.date]:
+        """Oldest first. One that has lost a file is among them, so that it is not passed over."""
+        pattern = f"snapshot_date={_DATE}/data.parquet"
+        return sorted({d for t in (SUMMARY, ASSIGNMENTS) for d in self._dates(t.name, pattern)})
 
     def modelled(self) -> list[dt.date]:
-        """The snapshots that have handed out ids: the complete ones and any left half-published."""
         return self._dates("models", f"{_DATE}/model.json")
 
     def neighbours(self, date: dt.date) -> tuple[dt.date | None, dt.date | None]:
-        """The nearest complete snapshots before and after `date`."""
-        dates = self.published()
+        """The nearest snapshots before and after `date`."""
+        dates = self.snapshots()
         before = max((other for other in dates if other < date), default=None)
         return before, min((other for other in dates if other > date), default=None)
 
-    def require_readable(self) -> None:
-        """Refuse, before anything is changed, a folder that a newer release has written to."""
-        for date in self.published():
-            version = self.read(SUMMARY.name, date, ["format_version"])[0][0].as_py()
-            require_known_version(version, self.table(SUMMARY.name, date))
+    def require_writable(self) -> None:
+        """Refuse, before a run begins, a folder on a disk that it could not finish in."""
+        if not self.is_local:
+            return
+        root = next(path for path in (self.root, *self.root.parents) if path.exists())
+        ours = (*TABLES, "models", "reports", "replaced", ".work", ".dagster", ".locks")
+        for folder in (root, *(self.root / name for name in ours)):
+            if folder.exists() and not os.access(folder.path, os.W_OK):
+                raise InputError(
+                    f"{folder} is read-only. Make it writable, or choose another folder with --out."
+                )
 
     def _dates(self, folder: str, pattern: str) -> list[dt.date]:
         self.root.fs.invalidate_cache()

@@ -59,9 +59,10 @@ def test_a_corrected_file_is_redone_with_its_ids_and_settings_and_the_old_versio
 def test_restating_applies_new_settings_and_never_reuses_an_id(folder):
     run(folder, folder / "raw", "--restate", settings="[select]\nk = 2")
     assert len(kept := set(ids(folder, JANUARY))) == 2
-    run(folder, folder / "raw" / f"crm_{JANUARY}.csv", settings='[names]\n4 = "Returned"')
-    assert set(ids(folder, JANUARY)) == kept | {4}
-    assert table(folder / "out", "segments").segment_name.iloc[-1] == "Returned"
+    result = run(folder, folder / "raw", "--restate", "--k", 4, settings='[names]\n4 = "Extra"')
+    assert set(ids(folder, JANUARY)) > kept | {4}
+    assert table(folder / "out", "segments").set_index("segment_id").segment_name[4] == "Extra"
+    assert 'Segment 4 is new in this run, and takes the name "Extra"' in result.out
 
 
 def test_a_late_snapshot_takes_the_existing_ids_and_refreshes_only_the_next_links(folder):

@@ -22,7 +22,7 @@ def test_a_snapshots_own_rows_score_exactly_as_published(folder):
     expected = pd.read_parquet(published, partitioning=None)
     assert_frame_equal(pd.read_parquet(folder / "scores.parquet"), expected, check_exact=True)
     one = score(months()[JANUARY][7:8], folder / "out")
-    assert_frame_equal(one, expected[7:8].reset_index(drop=True), check_exact=True)
+    assert_frame_equal(one, expected[7:8], check_exact=True)
 
 
 def test_a_stored_model_of_any_algorithm_places_rows_as_before(tmp_path):

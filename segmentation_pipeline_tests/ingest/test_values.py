@@ -68,7 +68,7 @@ def test_ambiguous_dates_are_asked_about_only_when_kept():
 
 def test_dates_in_both_orders_are_refused():
     with pytest.raises(InputError, match="some with the month first"):
-        typed({"joined": ["30/01/2026", "01/30/2026"]})
+        typed({"joined": ["30/01/2026", "01/29/2026"]})
 
 
 @pytest.mark.parametrize(

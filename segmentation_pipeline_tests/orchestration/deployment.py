@@ -22,6 +22,7 @@ class Deployment:
     def __init__(self, config, instance):
         self.config, self.instance, self.cursor = config, instance, None
         self.folder, self.project = config.parent, Project(config_file=str(config))
+        self.run_keys = set()
         self.raw, self.out = self.folder / "raw", self.folder / "out"
 
     @classmethod
@@ -41,7 +42,7 @@ class Deployment:
         return age(Path(shutil.copy(file, self.raw)))
 
     def look(self):
-        """One tick of the sensor."""
+        """One tick of the sensor. As the daemon does, it drops a run key that it has seen."""
         context = dg.build_sensor_context(
             self.instance,
             self.cursor,
@@ -51,7 +52,9 @@ class Deployment:
         )
         tick = self.definitions.resolve_sensor_def("new_customer_files").evaluate_tick(context)
         self.cursor = tick.cursor
-        return tick
+        new = [request for request in tick.run_requests if request.run_key not in self.run_keys]
+        self.run_keys |= {request.run_key for request in new}
+        return tick._replace(run_requests=new)
 
     def sensed(self):
         """What the sensor asks for over more ticks than any file needs."""
@@ -66,15 +69,16 @@ class Deployment:
         return repository.get_schedule_def("outstanding_snapshots").evaluate_tick(context)
 
     def execute(self, request):
-        return self.materialize(request.partition_key, config=request.run_config)
+        return self.materialize(request.partition_key, config=request.run_config, tags=request.tags)
 
-    def materialize(self, date, assets=None, config=None):
+    def materialize(self, date, assets=None, config=None, tags=None):
         register(self.instance, [date])
         return self.definitions.resolve_job_def(JOB).execute_in_process(
             config,
             self.instance,
             date,
             raise_on_error=False,
+            tags=tags,
             asset_selection=assets and [dg.AssetKey(name) for name in assets],
         )
 

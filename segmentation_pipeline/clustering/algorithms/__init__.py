@@ -13,7 +13,7 @@ from segmentation_pipeline.clustering.algorithms import (
 from segmentation_pipeline.clustering.model import Algorithm, Sweep
 from segmentation_pipeline.errors import InputError, suggest
 from segmentation_pipeline.features.points import Features
-from segmentation_pipeline.settings import Settings
+from segmentation_pipeline.settings import AUTO, Settings
 
 # Between equal results, the earlier algorithm wins.
 ALGORITHMS: dict[str, Algorithm] = {
@@ -34,7 +34,9 @@ ALGORITHMS: dict[str, Algorithm] = {
 def enabled_algorithms(settings: Settings) -> set[str]:
     """The algorithms to sweep, which include a pinned one."""
     names = list(settings.sweep.algorithms or ALGORITHMS)
-    names += [settings.select.algorithm] if settings.select.algorithm else []
+    names += (
+        [str(settings.select.algorithm)] if settings.select.algorithm not in (None, AUTO) else []
+    )
     for name in names:
         if name not in ALGORITHMS:
             raise InputError(f'there is no algorithm "{name}". {suggest(name, ALGORITHMS)}')

@@ -1,11 +1,14 @@
 """What the asset modules share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import wraps
+from inspect import isgeneratorfunction
 from typing import Any
 
 import dagster as dg
 import pandas as pd
 
+from segmentation_pipeline.orchestration.faults import as_failure
 from segmentation_pipeline.orchestration.project import snapshots
 from segmentation_pipeline.orchestration.work import Work
 from segmentation_pipeline.storage.schemas import TABLES
@@ -26,9 +29,18 @@ def snapshot_asset(group: str, **options: Any) -> Callable[[Callable[..., Any]],
             metadata["dagster/column_schema"] = dg.TableSchema(columns)
         return dg.asset(
             group_name=group, partitions_def=snapshots, pool=POOL, metadata=metadata, **options
-        )(body)
+        )(_reporting_faults(body))
 
     return declare
+
+
+def _reporting_faults(body: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(body)
+    def yielding(*arguments: Any, **inputs: Any) -> Iterator[Any]:
+        with as_failure():
+            yield from body(*arguments, **inputs)
+
+    return yielding if isgeneratorfunction(body) else as_failure()(body)
 
 
 def as_table(frame: pd.DataFrame) -> dg.MetadataValue:

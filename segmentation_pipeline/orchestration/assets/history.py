@@ -1,6 +1,7 @@
 """The published model, and the only assets that compare one snapshot with another."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 import pandas as pd
@@ -28,11 +29,12 @@ def segmentation(
 ) -> dg.Output[Segmentation]:
     """The model to publish, inherited or refitted, with a permanent id for each segment."""
     settled = settle(
-        clean_customers, encoder, selected_models, work.store, work.settings, name_segments
+        clean_customers, encoder, selected_models, work.source, work.store, name_segments
     )
-    settled.save(work.staged)
+    work.stage_model(settled)
     metadata = {"decision": settled.decision, "because": settled.decision_reason}
-    return dg.Output(settled, metadata=metadata)
+    advice = {"refit advised": settled.refit_advice} if settled.refit_advice else {}
+    return dg.Output(settled, metadata=metadata | advice)
 
 
 @snapshot_asset("history")
@@ -58,8 +60,11 @@ def migrations(
     """How many customers moved between segments since the snapshot before, and why."""
     now = Membership.of(segmentation, assignments)
     table = Transition.into(work.store, now, clean_customers).migrations()
-    by_cause = table.groupby("cause")["customers"].sum()
-    return dg.Output(table, metadata={cause: int(count) for cause, count in by_cause.items()})
+    return dg.Output(table, metadata=migration_figures(table))
+
+
+def migration_figures(table: pd.DataFrame) -> dict[str, Any]:
+    return {cause: int(n) for cause, n in table.groupby("cause")["customers"].sum().items()}
 
 
 @snapshot_asset("history", ins=WHO_IS_WHERE)
@@ -72,7 +77,11 @@ def lineage(
     """Which segments continued, split, merged, appeared or retired."""
     now = Membership.of(segmentation, assignments)
     table = Transition.into(work.store, now, clean_customers).lineage()
-    return dg.Output(table, metadata={"links": as_table(table)})
+    return dg.Output(table, metadata=lineage_figures(table))
+
+
+def lineage_figures(table: pd.DataFrame) -> dict[str, Any]:
+    return {"links": as_table(table)}
 
 
 @snapshot_asset(
@@ -92,13 +101,15 @@ def drift(
 ) -> Iterator[dg.Output | dg.AssetCheckResult]:
     """Each column's population stability index against the snapshot that this one inherits from."""
     parent = segmentation.inherits_from
-    table = drift_table(
-        Segmentation.load(work.store, parent).histograms if parent else (), clean_customers
-    )
+    there = parent and work.store.has_snapshot(parent)
+    before = Segmentation.load(work.store, parent).histograms if parent and there else ()
+    table = drift_table(before, clean_customers)
     yield dg.Output(table)
     drifted = table[table["drifted"].astype(bool)]
+    told = f"Drifted since {parent}: {', '.join(drifted['column'])}."
     yield dg.AssetCheckResult(
+        description=None if drifted.empty else told,
         passed=drifted.empty,
         severity=dg.AssetCheckSeverity.WARN,
-        metadata={} if drifted.empty else {"drifted": as_table(drifted)},
+        metadata={} if drifted.empty else {"message": told, "drifted": as_table(drifted)},
     )

@@ -8,20 +8,22 @@ import pandas as pd
 
 from segmentation_pipeline.history.continuity import (
     HISTORY_CHECKS,
-    known_columns,
+    accept_changes,
     measure_continuity,
 )
+from segmentation_pipeline.history.decision import require_keepable
+from segmentation_pipeline.history.options import known_columns
 from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.ingest.reading import read_customers
 from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_table, snapshot_asset
 from segmentation_pipeline.orchestration.project import snapshots
-from segmentation_pipeline.orchestration.work import FileChoice
+from segmentation_pipeline.orchestration.run_options import RunOptions
 from segmentation_pipeline.quality.checks import Finding, require_passed, validate
 from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
 from segmentation_pipeline.quality.file_checks import FILE_CHECKS, CheckedFile, measure_file
-from segmentation_pipeline.storage.store import locate
 
 CHECKS = (*FILE_CHECKS, *HISTORY_CHECKS)
+TOLD = 5  # failures of one check; `quality` has them all
 
 
 @snapshot_asset(
@@ -38,19 +40,22 @@ CHECKS = (*FILE_CHECKS, *HISTORY_CHECKS)
         for check in CHECKS
     ],
 )
-def raw_customers(config: FileChoice, work: WorkArea) -> Iterator[dg.Output | dg.AssetCheckResult]:
+def raw_customers(config: RunOptions, work: WorkArea) -> Iterator[dg.Output | dg.AssetCheckResult]:
     """The file, typed and checked. One that fails a blocking check is not stored."""
-    source = work.begin(config)
-    known = known_columns(work.store, work.date, source.settings)
-    file = read_customers(locate(source.location), work.date, source.settings, known)
+    (request, kin), source = work.begin(config), work.source
+    known = known_columns(request, source, kin, work.store)
+    file = read_customers(request.file, work.date, source.settings, known)
     rows = triage(file.customers)
     findings = validate(
-        [*measure_file(file, rows), *measure_continuity(file, work.store, source.settings)]
+        [*measure_file(file, rows), *measure_continuity(file, kin, work.store, source.settings)]
     )
+    if source.settings.history.accept_changes:
+        findings = accept_changes(findings)
     if any(finding.blocking and not finding.passed for finding in findings):
         work.stage("quality", _quality_table(findings))
         yield from _check_results(findings)
         require_passed(findings)
+    require_keepable(kin, file.customers, source)
     checked = CheckedFile(file, rows, findings)
     roles = pd.DataFrame(map(asdict, file.customers.columns))[["name", "role", "reason"]]
     yield dg.Output(
@@ -69,12 +74,16 @@ def _check_results(findings: Sequence[Finding]) -> Iterator[dg.AssetCheckResult]
         own = [finding for finding in findings if finding.check == check.name]
         failed = [finding for finding in own if not finding.passed]
         blocks = any(finding.blocking for finding in failed)
-        observed = _quality_table(failed or own)[["column", "observed"]] if own else None
+        observed = _quality_table(own)[["column", "observed"]] if own else None
+        metadata = {"observed": "Does not apply." if observed is None else as_table(observed)}
+        # The UI shows a table as its count of rows, so a failure leads with words.
+        told = " ".join(each.sentence for each in failed[:TOLD])
         yield dg.AssetCheckResult(
             check_name=check.name,
             passed=not failed,
             severity=dg.AssetCheckSeverity.ERROR if blocks else dg.AssetCheckSeverity.WARN,
-            metadata={"observed": "Does not apply." if observed is None else as_table(observed)},
+            description=told or None,
+            metadata={"message": told} if failed else metadata,
         )
 
 

@@ -6,7 +6,7 @@ from upath import UPath
 
 from segmentation_pipeline.orchestration.work import Work
 from segmentation_pipeline.storage.files import move
-from segmentation_pipeline.storage.source import digest_of
+from segmentation_pipeline.storage.stamps import digest_of
 
 CUSTOMERS = "clean_customers"
 READING = frozenset({"raw_customers", CUSTOMERS})  # they look at the history, so they run again

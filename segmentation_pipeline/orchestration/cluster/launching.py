@@ -10,10 +10,10 @@ from dagster._core.execution.api import execute_run_iterator
 
 from segmentation_pipeline.orchestration.cluster.broker import require_workers
 from segmentation_pipeline.orchestration.graph import job_on_workers
-from segmentation_pipeline.orchestration.planning import Request
 from segmentation_pipeline.orchestration.project import Project
+from segmentation_pipeline.orchestration.run_options import run_config
 from segmentation_pipeline.orchestration.turns import OUT_TAG, PARTITION_TAG
-from segmentation_pipeline.orchestration.work import run_config
+from segmentation_pipeline.storage.source import Request
 
 Events = list[dg.DagsterEvent]
 Show = Callable[[dg.DagsterEvent], None]

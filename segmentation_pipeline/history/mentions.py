@@ -1,0 +1,50 @@
+"""Which columns and levels a segment's name speaks of. Users' own names count as well."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from segmentation_pipeline.history.drift import Histogram
+from segmentation_pipeline.history.segmentation import Segmentation, Vanished
+from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.ingest.names import Name
+from segmentation_pipeline.spelling import level_key, name_key
+
+QUOTED = 12  # a name holds at least this many letters of a longer level
+
+
+def words_only_of(histograms: Iterable[Histogram], columns: Collection[str]) -> set[str]:
+    """The levels and header words that these columns have and no other."""
+    keys = {name_key(name) for name in columns}
+    theirs: set[str] = set()
+    others: set[str] = set()
+    for each in histograms:
+        words = {*each.levels, *(word for word in Name(each.column).words if len(word) > 2)}
+        (theirs if name_key(each.column) in keys else others).update(words)
+    return theirs - others
+
+
+def mention(name: str, words: str) -> str | None:
+    """The place where `name` quotes `words`, as it spells them."""
+    ending = r"(?!\w)" if len(words) <= QUOTED else r"\w*"
+    found = re.search(rf"(?<!\w){re.escape(words[:QUOTED])}{ending}", name, re.IGNORECASE)
+    return found[0] if found else None
+
+
+def vanished_levels(
+    now: Segmentation, earlier: Iterable[Histogram], customers: Customers
+) -> tuple[Vanished, ...]:
+    """The levels that a name quotes and no customer has any more."""
+    present = {
+        column.name: {level_key(level) for level in customers.values[column.name].cat.categories}
+        for column in customers.columns
+        if column.kind == "category"
+    }
+    anywhere = set().union(*present.values())
+    gone = {(h.column, level) for h in earlier if h.column in present for level in h.levels}
+    return tuple(
+        Vanished(segment.id, column, quoted)
+        for column, level in sorted(gone)
+        if level not in anywhere
+        for segment, name in zip(now.segments, now.names, strict=True)
+        if (quoted := mention(name, level))
+    )

@@ -1,0 +1,84 @@
+"""The options of `segmentation run`, as the fields of Dagster's launchpad."""
+
+import datetime as dt
+from typing import Any, Literal
+
+import dagster as dg
+from pydantic import Field
+
+from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.ingest.snapshots import date_in_name
+from segmentation_pipeline.orchestration.planning import file_for
+from segmentation_pipeline.settings import AUTO, Settings
+from segmentation_pipeline.storage.source import Request
+from segmentation_pipeline.storage.stamps import digest_of
+from segmentation_pipeline.storage.store import Store, locate
+
+_SECTIONS = {
+    "input": ("encoding", "sheet", "date_order", "decimal"),
+    "columns": ("id", "outcomes", "ignore"),
+    "select": ("algorithm", "k"),
+}
+
+
+def _unset(description: str) -> Any:
+    return Field(default=None, description=description)
+
+
+def _off(description: str) -> Any:
+    return Field(default=False, description=description)
+
+
+class RunOptions(dg.Config):
+    """All are optional. The snapshot also keeps the options that it was given before."""
+
+    file: str | None = _unset("The file. By default the snapshot's own, or the input folder's.")
+    id: str | None = _unset("The id column.")
+    outcomes: list[str] | None = _unset("Columns to report by segment and never cluster on.")
+    ignore: list[str] | None = _unset("Columns to leave out, from now on.")
+    algorithm: str | None = _unset("Pin the algorithm, or lift the pin with auto.")
+    k: int | None = _unset("Pin the number of segments.")
+    auto_k: bool = _off("Lift a remembered pin of k.")
+    refit: bool = _off("Fit afresh this once, also in a frozen history.")
+    accept_changes: bool = _off("Go on although rows fell or columns changed.")
+    encoding: str | None = _unset("The text encoding, such as cp1252.")
+    sheet: str | None = _unset("The workbook's sheet.")
+    date_order: str | None = _unset("dmy or mdy: how to read 01/02/2026.")
+    decimal: str | None = _unset("The decimal mark, . or ,")
+    settings: Literal["today", "as_published", "restate"] = Field(
+        default="today",
+        description="Use today's settings, those that the snapshot was published with, or today's "
+        "and the options of the snapshot before.",
+    )
+    redate: bool = _off("Take the file although its name holds another date.")
+    accepted_digest: str | None = _unset("Accept changes only if the file has this SHA-256.")
+
+    def request(self, date: dt.date, today: Settings, store: Store) -> Request:
+        file = locate(self.file) if self.file else file_for(date, today, store, self.refit)
+        if self.file and not self.redate and (named := date_in_name(file.name)) not in (None, date):
+            raise InputError(
+                f"{file.name} is dated {named}, and this run is for {date}. Launch the partition "
+                f"{named}, or set redate to publish it as {date}."
+            )
+        values = self.model_dump() | ({"k": AUTO} if self.auto_k else {})
+        options = {
+            section: given
+            for section, keys in _SECTIONS.items()
+            if (given := {key: values[key] for key in keys if values[key] not in (None, [])})
+        }
+        accepted = digest_of(file) if self.accept_changes else self.accepted_digest
+        return Request(date, file, self.settings, options, self.refit, accepted)
+
+
+def run_config(request: Request) -> dict[str, Any]:
+    fields = {key: value for given in request.options.values() for key, value in given.items()}
+    if fields.get("k") == AUTO:
+        fields |= {"k": None, "auto_k": True}
+    fields |= {
+        "file": str(request.file),
+        "settings": request.mode,
+        "refit": request.refit,
+        "redate": date_in_name(request.file.name) not in (None, request.date),
+        "accepted_digest": request.accepted_digest,
+    }
+    return {"ops": {"raw_customers": {"config": {k: v for k, v in fields.items() if v}}}}
