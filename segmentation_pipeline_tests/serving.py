@@ -12,7 +12,7 @@ import urllib.request
 from segmentation_pipeline_tests.running import COMMAND
 
 HOST = "127.0.0.1"
-PATIENCE = 400  # seconds; reached only by a test that is about to fail
+PATIENCE = 240  # seconds; reached only by a test that is about to fail
 STOP_SECONDS = 90
 
 # Small sweeps, and a schedule that does not fire during a test.

@@ -1,6 +1,6 @@
 """The history step: from this snapshot's champion and its relatives to the published model."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,7 +14,8 @@ from segmentation_pipeline.history.assigning import fit_assigner, place
 from segmentation_pipeline.history.decision import Review, count_members, review
 from segmentation_pipeline.history.drift import Histogram, histograms
 from segmentation_pipeline.history.identity import Predecessor, identify
-from segmentation_pipeline.history.mentions import mention, vanished_levels, words_only_of
+from segmentation_pipeline.history.mentions import vanished_levels, words_only_of
+from segmentation_pipeline.history.naming import NameSegments, Naming
 from segmentation_pipeline.history.relatives import Published, Relatives
 from segmentation_pipeline.history.segmentation import Fit, Former, Identity, Recipe, Segmentation
 from segmentation_pipeline.history.tracing import Membership, trace, trace_model, trace_tables
@@ -29,8 +30,7 @@ from segmentation_pipeline.storage.store import Store
 LIMIT_ROWS = 100_000  # on which the outlier limits are set
 RETURNED = 0.85  # Jaccard at which a segment of an earlier version of this snapshot is back
 FORMER_VERSIONS = 20  # whose segments can come back
-
-NameSegments = Callable[[Customers, np.ndarray, Sequence[str], Mapping[int, str]], dict[int, str]]
+FIRST = "There is no other snapshot to inherit from."
 
 
 def settle(
@@ -43,10 +43,8 @@ def settle(
 ) -> Segmentation:
     """Keeps the snapshot's own model if it can, else its parent's, and else refits."""
     date, settings, own_histograms = customers.date, source.settings, histograms(customers)
-    kin, highest_id = (
-        Relatives.of(store, date, source.purpose == "refit"),
-        Ledger.load(store).highest_id,
-    )
+    kin = Relatives.of(store, date, source.purpose == "refit")
+    highest_id = Ledger.load(store).highest_id
     own, parent = (each.segmentation if each else None for each in (kin.own, kin.parent))
     if own and source.purpose == "rebuild":
         return replace(own, ids_seen=highest_id, keeps_own=True)
@@ -56,7 +54,7 @@ def settle(
     guide = next((s.fit for s in earlier if s.fit.date != date), own.fit if own else None)
     fixed = fixed_dates(own_histograms, customers, guide)
     fit, clusters = _fresh_fit(customers, encoder, selection, settings, own_histograms, fixed)
-    kept, found = None, Review(False, "There is no other snapshot to inherit from.")
+    kept, found = None, Review(False, FIRST)
     for relative in kin.nearest_first:
         inherited = _inherited(relative, customers, settings, fixed)
         found = review(relative, inherited, fit, selection.champion.has_gaps, customers, source)
@@ -69,25 +67,21 @@ def settle(
             earlier.append(Segmentation.load(store, kin.following))
     before = [h for each in earlier for h in (*each.histograms, *each.fit.histograms)]
     banned = words_only_of([*before, *own_histograms], settings.columns.ignore)
-
-    def namer(ids: np.ndarray, names: Mapping[int, str]) -> Mapping[int, str]:
-        usable = {i: name for i, name in names.items() if not any(mention(name, w) for w in banned)}
-        return name_segments(customers, ids, fit.assigner.encoder.used, usable)
-
+    naming = Naming(name_segments, customers, fit.assigner, banned)
     if kept:
         segments = kept.segments
-        if any(mention(segment.name, words) for segment in segments for words in banned):
-            ids = kept.ids[place(fit.assigner, customers).cluster]
-            names = namer(ids, {segment.id: segment.name for segment in segments})
-            segments = tuple(replace(s, name=names.get(s.id, f"Segment {s.id}")) for s in segments)
     else:
         predecessors = _predecessors(kin, earlier, customers, clusters, store)
-        segments = identify(clusters, predecessors, highest_id, namer)
+        segments = identify(clusters, predecessors, highest_id, naming)
+    if settings.columns.ignore:
+        segments = naming.carried(
+            segments, parent.segments if parent and parent.date < date else ()
+        )
 
     settled = Segmentation(
         date=date,
         decision="first" if not parent else "kept" if kept else "refit",
-        decision_reason=found.reason if parent else "There is no other snapshot to inherit from.",
+        decision_reason=found.reason if parent else FIRST,
         inherits_from=parent.date if parent else None,
         fit=fit,
         segments=segments,

@@ -44,7 +44,7 @@ _DATES = vocabulary("date dt dob birthday birthdate timestamp datetime datum fec
 _ONCE = re.compile(
     "first|sign(ed)?up|join|creat|regist|since|start|open|enrol|acqui|activat|birth|born|cohort|^dob$"
 )
-_AGAIN = re.compile("last|latest|recent|next|updat|modif|due|expir|renew|login|seen")
+_AGAIN = re.compile("last|latest|recent|next|(?<!sign)updat|modif|due|expir|renew|login|seen")
 _INDEX = re.compile(
     rf"(unnamed|{UNNAMED}|level|indexlevel)\d+|index|idx|row(num|number|no|id|index|names?)?"
     r"|s[rl]?no|c0|"

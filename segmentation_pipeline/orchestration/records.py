@@ -13,7 +13,7 @@ import dagster as dg
 
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.orchestration.faults import fault_in
-from segmentation_pipeline.orchestration.turns import OUT_TAG, PARTITION_TAG
+from segmentation_pipeline.orchestration.turns import OUT_TAG, PARTITION_TAG, Turns
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.source import Source
 from segmentation_pipeline.storage.store import Store
@@ -66,10 +66,15 @@ def purge_runs(
 ) -> None:
     """Delete the snapshot's runs that did not ignore these columns, since names quote values."""
     keys = set(map(name_key, ignored))
+
+    def was_killed(run: dg.DagsterRun) -> bool:
+        begun = instance.all_logs(run.run_id, dg.DagsterEventType.STEP_SUCCESS)
+        return bool(begun) and not Turns(instance, store).is_running(run.run_id)
+
     stale = [
         run
         for run in (_runs(instance, store, str(date)) if keys else ())
-        if run.is_finished and run.run_id != keep
+        if run.run_id != keep and (run.is_finished or was_killed(run))
         if not keys <= set(json.loads(run.tags.get(IGNORED_TAG, "[]")))
     ]
     for run in stale:

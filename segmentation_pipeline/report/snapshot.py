@@ -53,6 +53,7 @@ class Snapshot:
     dbscan: Sweep
     optics: Sweep
     seed: int
+    ignored: tuple[str, ...] = ()  # by the user
 
     @property
     def date(self) -> dt.date:

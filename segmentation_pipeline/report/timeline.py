@@ -8,6 +8,7 @@ import pandas as pd
 from segmentation_pipeline.report.charts.canvas import Chart
 from segmentation_pipeline.report.charts.history import flow_chart, sizes_chart
 from segmentation_pipeline.report.snapshot import Snapshot
+from segmentation_pipeline.storage.purging import held_columns
 
 EARLIER = 35  # with this one, three years of months; each is a file to read
 DRIFT_ROWS = 12  # the most shifted; any further column that drifted is added
@@ -29,7 +30,7 @@ def timeline(snapshot: Snapshot, segments: pd.DataFrame) -> Timeline | None:
     dates = [date for date in store.snapshots() if date < snapshot.date][-EARLIER:]
     if not dates:
         return None
-    sizes = {date: store.read("segments", date, SIZE_COLUMNS).to_pandas() for date in dates}
+    sizes = {date: _sizes(snapshot, date, segments) for date in dates}
     before, migrations = sizes[dates[-1]], tables.read("migrations")
     sizes[snapshot.date] = segments[SIZE_COLUMNS]
     charts = [sizes_chart(sizes)]
@@ -45,6 +46,15 @@ def timeline(snapshot: Snapshot, segments: pd.DataFrame) -> Timeline | None:
         drift=drift[drift["drifted"] | (drift.index < DRIFT_ROWS)],
         charts=charts,
     )
+
+
+def _sizes(snapshot: Snapshot, date: dt.date, now: pd.DataFrame) -> pd.DataFrame:
+    """An earlier snapshot's segments. Their names may quote a column that is now ignored."""
+    sizes = snapshot.store.read("segments", date, SIZE_COLUMNS).to_pandas()
+    if snapshot.ignored and len(held_columns(snapshot.store, date, snapshot.ignored)):
+        names = sizes["segment_id"].map(now.set_index("segment_id")["segment_name"].to_dict())
+        sizes["segment_name"] = names.astype("str").fillna("Earlier segment")
+    return sizes
 
 
 def _events(lineage: pd.DataFrame) -> list[str]:

@@ -18,7 +18,7 @@ def holders(store: Store, names: Collection[str]) -> dict[str, list[dt.date]]:
     for date in store.snapshots() if names else ():
         for version in (store, *store.replaced_versions(date)):
             try:
-                for name in _held(version, date, names)["column"]:
+                for name in held_columns(version, date, names)["column"]:
                     found.setdefault(name, set()).add(date)
             except DamagedFile:
                 continue
@@ -28,13 +28,13 @@ def holders(store: Store, names: Collection[str]) -> dict[str, list[dt.date]]:
 def purge_replaced(store: Store, date: dt.date, names: Collection[str]) -> None:
     for version in store.replaced_versions(date) if names else ():
         try:
-            if len(held := _held(version, date, names)):
+            if len(held := held_columns(version, date, names)):
                 _purge(version, date, held)
         except DamagedFile:  # it cannot be shown to be clean
             remove_folder(version.root)
 
 
-def _held(version: Store, date: dt.date, names: Collection[str]) -> pd.DataFrame:
+def held_columns(version: Store, date: dt.date, names: Collection[str]) -> pd.DataFrame:
     columns = version.read("columns", date).to_pandas()
     named = columns["column"].map(name_key).isin({name_key(name) for name in names})
     return columns[named & (columns["role"] != "ignored")]

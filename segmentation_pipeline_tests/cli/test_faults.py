@@ -4,12 +4,12 @@ import random
 import shutil
 import signal
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pytest
 
+from segmentation_pipeline import score
+from segmentation_pipeline_tests.cli.killing import killer
 from segmentation_pipeline_tests.months import FEBRUARY, JANUARY, months, options, save
 from segmentation_pipeline_tests.running import differing, published_tables, segmentation, start
 
@@ -54,14 +54,11 @@ def scene(tmp_path_factory):
 
 
 def test_a_run_killed_at_twenty_points_loses_nothing(scene):
-    script = [sys.executable, Path(__file__).with_name("killing.py"), *scene.command]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(script, text=True, **pipes) as killer:
+    with killer(*scene.command) as kill:
 
         def kill_at(rename):
             scene.reset()
-            print(rename, file=killer.stdin, flush=True)
-            return [int(word) for word in killer.stdout.readline().split()]
+            return kill(rename)
 
         status, renames = kill_at(0)
         assert status == 0
@@ -73,7 +70,10 @@ def test_a_run_killed_at_twenty_points_loses_nothing(scene):
         for turn, point in enumerate([*points, renames]):
             assert kill_at(point) == [-signal.SIGKILL, point]
             states.append(scene.state())
-            if turn % 5 == 4:
+            if states[-1] == "incomplete":  # even scoring completes it
+                assert score(months({2: "appear"})[FEBRUARY], scene.out).segment_id.max() == 4
+                assert scene.state() == "new"
+            elif turn % 5 == 4:
                 scene.repair()
     assert set(states) == {"old", "incomplete"}
 

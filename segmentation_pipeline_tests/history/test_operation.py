@@ -7,27 +7,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from segmentation_pipeline_tests.history.operating import ids, run, summary
 from segmentation_pipeline_tests.months import FEBRUARY, JANUARY, MARCH, months, options, save
 from segmentation_pipeline_tests.running import (
     differing,
     published_tables,
-    segmentation,
     start,
     table,
 )
-
-
-def run(folder, *arguments, settings="", expect=0):
-    arguments = arguments or [folder / "raw"]
-    return segmentation("run", *arguments, *options(folder, settings), expect=expect)
-
-
-def summary(folder, date):
-    return table(folder / "out", "summary", date).iloc[0]
-
-
-def ids(folder, date):
-    return table(folder / "out", "assignments", date).set_index("customer_id").segment_id
 
 
 def other_people(rows):

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -38,3 +39,19 @@ def test_a_month_is_added_without_a_refit():
     assert names(APRIL) == names(MARCH) == NAMES
     assert set(table("out", "migrations", APRIL).cause) == {"stayed", "joined", "left"}
     assert "referrer" not in table("out", "customers")
+    advised = duckdb.sql("SELECT refit_advised FROM 'out/summary/*/data.parquet'").fetchall()
+    assert advised == [(False,)] * 4
+
+
+def test_restating_changes_no_assignment_and_still_ignores():
+    before = table("out", "assignments")
+    segmentation("run", "--restate")
+    pd.testing.assert_frame_equal(table("out", "assignments"), before)
+    assert "referrer" not in table("out", "customers")
+
+
+def test_rows_that_are_ambiguous_alone_are_read_as_they_were():
+    rows = pd.read_csv(f"raw/crm_{MARCH}.csv", sep=";", dtype=str)
+    some = rows[rows.income.str.count(r"\.") == 1][:3]
+    published = table("out", "assignments", MARCH).loc[some.index]
+    assert score(some, date=MARCH).confidence.tolist() == published.confidence.tolist()

@@ -6,6 +6,7 @@ import shutil
 import time
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 
 import dagster as dg
 
@@ -50,11 +51,12 @@ class Deployment:
             resources=self._resources,
             instance_ref=self.instance.get_ref(),
         )
-        tick = self.definitions.resolve_sensor_def("new_customer_files").evaluate_tick(context)
+        with context:  # or Dagster's globals keep a dead reference to the instance that it opens
+            tick = self.definitions.resolve_sensor_def("new_customer_files").evaluate_tick(context)
         self.cursor = tick.cursor
         new = [request for request in tick.run_requests if request.run_key not in self.run_keys]
         self.run_keys |= {request.run_key for request in new}
-        return tick._replace(run_requests=new)
+        return SimpleNamespace(run_requests=new, skip_message=tick.skip_message)
 
     def sensed(self):
         """What the sensor asks for over more ticks than any file needs."""
@@ -66,7 +68,8 @@ class Deployment:
         context = dg.build_schedule_context(
             self.instance, resources=self._resources, repository_def=repository
         )
-        return repository.get_schedule_def("outstanding_snapshots").evaluate_tick(context)
+        with context:
+            return repository.get_schedule_def("outstanding_snapshots").evaluate_tick(context)
 
     def execute(self, request):
         return self.materialize(request.partition_key, config=request.run_config, tags=request.tags)

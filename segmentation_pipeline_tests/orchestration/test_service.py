@@ -24,7 +24,6 @@ from segmentation_pipeline_tests.orchestration.deployment import (
     keep_header_only,
 )
 from segmentation_pipeline_tests.running import differing, published_tables, table
-from segmentation_pipeline_tests.serving import wait_for
 
 STATUS = dg.DagsterRunStatus
 
@@ -92,7 +91,7 @@ def test_the_sensor_leaves_a_blocked_file_alone_until_it_changes(empty, months):
     assert dates(empty.sensed()) == [JANUARY]
 
 
-def test_a_file_that_vanishes_during_a_tick_only_skips_that_tick(empty, months):
+def test_files_that_come_and_go_during_ticks_fail_none(empty, months):
     empty.drop(months[0])
     flickering = [empty.raw / f"2026-05-{day}.csv" for day in range(10, 30)]
     stop = threading.Event()
@@ -105,15 +104,8 @@ def test_a_file_that_vanishes_during_a_tick_only_skips_that_tick(empty, months):
 
     thread = threading.Thread(target=flicker)
     thread.start()
-    asked = []
-
-    def vanished():
-        tick = empty.look()
-        asked.extend(tick.run_requests)
-        return "vanished" in (tick.skip_message or "")
-
     try:
-        wait_for(vanished, 0)
+        asked = [request for _ in range(40) for request in empty.look().run_requests]
     finally:
         stop.set()
         thread.join()

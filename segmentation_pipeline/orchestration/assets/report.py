@@ -45,6 +45,7 @@ def report(
         dbscan=sweep_dbscan,
         optics=sweep_optics,
         seed=work.seed,
+        ignored=work.settings.columns.ignore,
     )
     charts = write_report(snapshot, work.staged.report(work.date))
     published_as = {"published as": dg.MetadataValue.path(str(work.store.report(work.date)))}
