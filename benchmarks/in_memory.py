@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS, run_sweep
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Space
 from segmentation_pipeline.history.assigning import Placement, fit_assigner, place
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.ingest.reading import customers_from_frame
 from segmentation_pipeline.parallel import one_native_thread
 from segmentation_pipeline.selection.all_rows import polish_models

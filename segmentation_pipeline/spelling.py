@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+UNNAMED = "column"  # with its position, the name of a column that has none
 _TRUTH = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
 
 

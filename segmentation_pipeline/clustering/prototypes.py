@@ -14,8 +14,8 @@ from segmentation_pipeline.clustering.lloyd import (
     total,
 )
 from segmentation_pipeline.clustering.starts import classic_start
+from segmentation_pipeline.customers import sample_rows
 from segmentation_pipeline.features.points import Points
-from segmentation_pipeline.ingest.customers import sample_rows
 from segmentation_pipeline.parallel import thread_map
 
 MAX_ROUNDS = 300

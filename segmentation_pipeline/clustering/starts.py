@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from segmentation_pipeline.customers import sample_rows
 from segmentation_pipeline.features.points import Points
-from segmentation_pipeline.ingest.customers import sample_rows
 
 CLASSIC_ROWS = 250  # those two are loops in Python, and need only rough level frequencies
 ROOM_FOR_CLASSICS = 10  # with fewer starts than this, all go to k-means++, which wins most often

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.customers import Customers, sample_rows
 from segmentation_pipeline.embedding.landmarks import interpolate, nearest_landmarks
 from segmentation_pipeline.embedding.tsne import tsne_maps
 from segmentation_pipeline.features.encoder import Encoded, Encoder
 from segmentation_pipeline.features.points import Points
-from segmentation_pipeline.ingest.customers import Customers, sample_rows
 from segmentation_pipeline.storage.schemas import EMBEDDINGS
 
 LANDMARKS = 2_000  # at most 4,096, which is what `nearest_landmarks` has room to number

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from segmentation_pipeline.customers import Customers, sample_rows
 from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding
 from segmentation_pipeline.features.imputation import Imputer
 from segmentation_pipeline.features.numbers import NumberCoding
 from segmentation_pipeline.features.points import Features, Points, Space
-from segmentation_pipeline.ingest.customers import Customers, sample_rows
 from segmentation_pipeline.parallel import chunks, thread_map
 
 Result = TypeVar("Result")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.features.associations import associate
 from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding, fit_category
@@ -15,7 +16,6 @@ from segmentation_pipeline.features.redundancy import (
     recoded_columns,
 )
 from segmentation_pipeline.features.relevance import relevance
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.settings import Settings
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from segmentation_pipeline.ingest.customers import sample_rows
+from segmentation_pipeline.customers import sample_rows
 from segmentation_pipeline.storage.codec import Array
 
 Space = Literal["euclidean", "cosine", "mixed"]

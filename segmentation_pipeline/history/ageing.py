@@ -7,10 +7,10 @@ Which they are is part of the model, so that a row is placed alike in any file.
 import datetime as dt
 from dataclasses import replace
 
+from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.history.drift import Histogram, shifts
 from segmentation_pipeline.history.segmentation import Assigner, Fit, Segmentation
-from segmentation_pipeline.ingest.customers import Customers
-from segmentation_pipeline.ingest.names import Name
 
 BUSY_DAYS = 31  # what a tenth of customers did within this time is something that they do again
 

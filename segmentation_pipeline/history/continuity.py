@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.history.drift import shifts
 from segmentation_pipeline.history.ids import Pairing, pair_ids
 from segmentation_pipeline.history.relatives import Relatives
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.history.tracing import Membership
-from segmentation_pipeline.ingest.customers import CustomerFile
 from segmentation_pipeline.quality.checks import Check, Finding, Measurement
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.spelling import name_key

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.history.assigning import Placement, lacking, place
 from segmentation_pipeline.history.drift import NOTICEABLE, compare, shifts
 from segmentation_pipeline.history.relatives import Published, Relatives
 from segmentation_pipeline.history.segmentation import Fit
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.selection.borders import BorderSurvey, Evidence
 from segmentation_pipeline.selection.resampling import crosstab, jaccard
 from segmentation_pipeline.selection.scores import COMMON_ROWS

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from segmentation_pipeline.ingest.customers import Customers, Kind
+from segmentation_pipeline.customers import Customers, Kind
 from segmentation_pipeline.spelling import level_key
 
 DRIFTED = 0.1  # the customary line between a stable column and a shifted one

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Iterable
 
+from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.history.drift import Histogram
 from segmentation_pipeline.history.segmentation import Segmentation, Vanished
-from segmentation_pipeline.ingest.customers import Customers
-from segmentation_pipeline.ingest.names import Name
 from segmentation_pipeline.spelling import level_key, name_key
 
 QUOTED = 12  # a name holds at least this many letters of a longer level

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.history.assigning import place
 from segmentation_pipeline.history.mentions import mention
 from segmentation_pipeline.history.segmentation import Assigner, Identity
-from segmentation_pipeline.ingest.customers import Customers
 
 NameSegments = Callable[[Customers, np.ndarray, Sequence[str], Mapping[int, str]], dict[int, str]]
 

@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from segmentation_pipeline.customers import Column
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.history.relatives import Published, Relatives
-from segmentation_pipeline.ingest.customers import Column
 from segmentation_pipeline.settings import AUTO, Columns, Execution, Settings
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.ledger import Ledger

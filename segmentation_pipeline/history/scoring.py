@@ -15,12 +15,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from upath import UPath
 
+from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import DamagedFile, InputError
 from segmentation_pipeline.history.ageing import aged
 from segmentation_pipeline.history.assigning import assignments_table, lacking
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.history.unlike import unlike_columns
-from segmentation_pipeline.ingest.customers import CustomerFile
 from segmentation_pipeline.ingest.reading import customers_from_frame, read_customers
 from segmentation_pipeline.ingest.snapshots import date_in_name
 from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage

@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 
 from segmentation_pipeline.clustering.model import Model
+from segmentation_pipeline.customers import Column
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.history.drift import Histogram
-from segmentation_pipeline.ingest.customers import Column
-from segmentation_pipeline.ingest.values import are_thousands
+from segmentation_pipeline.ingest.values.written import are_thousands
 from segmentation_pipeline.selection.verdict import Verdict
 from segmentation_pipeline.settings import Columns, Features, Select, Sweep
 from segmentation_pipeline.storage import codec

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from segmentation_pipeline.clustering.model import by_size
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.history.ageing import aged, fixed_dates
@@ -19,7 +20,6 @@ from segmentation_pipeline.history.naming import NameSegments, Naming
 from segmentation_pipeline.history.relatives import Published, Relatives
 from segmentation_pipeline.history.segmentation import Fit, Former, Identity, Recipe, Segmentation
 from segmentation_pipeline.history.tracing import Membership, trace, trace_model, trace_tables
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.selection.selecting import Selection
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.spelling import name_key

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.customers import FEATURE_ROLES, Column, Customers
 from segmentation_pipeline.history.assigning import place
 from segmentation_pipeline.history.segmentation import Segmentation
-from segmentation_pipeline.ingest.customers import FEATURE_ROLES, Column, Customers
 from segmentation_pipeline.selection.scores import COMMON_ROWS
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
 

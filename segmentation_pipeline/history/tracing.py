@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from segmentation_pipeline.customers import Customers, sample_rows
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.history.ageing import aged
 from segmentation_pipeline.history.assigning import place
 from segmentation_pipeline.history.drift import histograms
 from segmentation_pipeline.history.ids import pair_ids
 from segmentation_pipeline.history.segmentation import Assigner, Identity, Segmentation
-from segmentation_pipeline.ingest.customers import Customers, sample_rows
 from segmentation_pipeline.selection.resampling import crosstab, jaccard
 from segmentation_pipeline.storage.store import Store
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.history.ageing import aged
 from segmentation_pipeline.history.assigning import place
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.history.tracing import Membership, trace
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.selection.resampling import crosstab
 from segmentation_pipeline.storage.schemas import LINEAGE, MIGRATIONS
 from segmentation_pipeline.storage.store import Store

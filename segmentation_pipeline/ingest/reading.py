@@ -11,14 +11,14 @@ import pandas as pd
 import pyarrow as pa
 from upath import UPath
 
+from segmentation_pipeline.customers import Column, CustomerFile
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest.columnar import read_frame, read_parquet_file
-from segmentation_pipeline.ingest.customers import Column, CustomerFile
-from segmentation_pipeline.ingest.delimited import read_delimited
-from segmentation_pipeline.ingest.raw_table import RawTable
+from segmentation_pipeline.ingest.formats.columnar import read_frame, read_parquet_file
+from segmentation_pipeline.ingest.formats.delimited import read_delimited
+from segmentation_pipeline.ingest.formats.raw_table import RawTable
+from segmentation_pipeline.ingest.formats.workbook import read_workbook
 from segmentation_pipeline.ingest.snapshots import SUFFIXES, format_of
 from segmentation_pipeline.ingest.typed_table import type_table
-from segmentation_pipeline.ingest.workbook import read_workbook
 from segmentation_pipeline.settings import Input, Settings
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from segmentation_pipeline.ingest.customers import Column, CustomerFile
-from segmentation_pipeline.ingest.listed import KIND_LISTS, ROLE_LISTS
+from segmentation_pipeline.customers import Column, CustomerFile
+from segmentation_pipeline.ingest.roles.given import KIND_LISTS, ROLE_LISTS
 from segmentation_pipeline.settings import Input
 
 _MEANINGS = {

@@ -7,20 +7,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest.cells import PLAINLY, SLIP_SHARE, is_plain
-from segmentation_pipeline.ingest.customers import (
+from segmentation_pipeline.customers import (
     FEATURE_ROLES,
     Column,
     CustomerFile,
     Customers,
     sample_rows,
 )
-from segmentation_pipeline.ingest.identity import choose_id, malformed_rows, read_ids
-from segmentation_pipeline.ingest.leaks import find_leaks
-from segmentation_pipeline.ingest.listed import Listed, resolve
-from segmentation_pipeline.ingest.raw_table import RawTable
-from segmentation_pipeline.ingest.roles import (
+from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.ingest.cells import PLAINLY, SLIP_SHARE, is_plain
+from segmentation_pipeline.ingest.formats.raw_table import RawTable
+from segmentation_pipeline.ingest.roles.assignment import (
     LISTED,
     NOTES,
     Plan,
@@ -28,8 +25,11 @@ from segmentation_pipeline.ingest.roles import (
     ignored,
     plan_column,
 )
-from segmentation_pipeline.ingest.sample import SAMPLE_ROWS, Sample, sample_column
-from segmentation_pipeline.ingest.values import Conventions, Values, read_values
+from segmentation_pipeline.ingest.roles.given import Listed, resolve
+from segmentation_pipeline.ingest.roles.keys import choose_id, malformed_rows, read_ids
+from segmentation_pipeline.ingest.roles.leaks import find_leaks
+from segmentation_pipeline.ingest.roles.sample import SAMPLE_ROWS, Sample, sample_column
+from segmentation_pipeline.ingest.values.written import Conventions, Values, read_values
 from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.spelling import name_key

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import Groups, is_category
 from segmentation_pipeline.interpretation.rounding import (
     date_before,

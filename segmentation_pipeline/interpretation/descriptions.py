@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import Groups, ratio
 from segmentation_pipeline.interpretation.phrases import is_calendar_year, shorten
 from segmentation_pipeline.interpretation.rounding import date_before, percent, plain_number

@@ -5,7 +5,7 @@ from itertools import count, groupby
 
 import numpy as np
 
-from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.phrases import Phrase, phrase, shorten
 from segmentation_pipeline.interpretation.traits import Contrast, Portraits, portray
 

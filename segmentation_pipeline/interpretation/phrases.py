@@ -6,7 +6,7 @@ The word lists only polish English headers. Any other column is named as it is w
 import re
 from dataclasses import dataclass
 
-from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.traits import Trait
 from segmentation_pipeline.spelling import level_key
 

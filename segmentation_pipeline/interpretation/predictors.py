@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import is_category
 
 INDICATED_LEVELS = 12  # with more, one category would crowd the others out of each split's draw

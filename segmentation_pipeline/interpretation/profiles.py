@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import Groups, is_category, ratio
 from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.storage.schemas import PROFILES

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.bins import Bins, bin_columns
 from segmentation_pipeline.interpretation.groups import FOLDS, draw_sample, ratio
 from segmentation_pipeline.interpretation.tree import Leaf, smallest_tree

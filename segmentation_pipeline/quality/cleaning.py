@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation_pipeline.ingest.customers import CustomerFile, Customers
+from segmentation_pipeline.customers import CustomerFile, Customers
 from segmentation_pipeline.storage.codec import Array
 from segmentation_pipeline.storage.schemas import REJECTED_ROWS
 

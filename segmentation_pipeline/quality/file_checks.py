@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import CustomerFile, Customers
+from segmentation_pipeline.customers import CustomerFile, Customers
 from segmentation_pipeline.quality.checks import Check, Finding, Measurement
 from segmentation_pipeline.quality.cleaning import Triage
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from segmentation_pipeline.ingest.customers import sample_rows
+from segmentation_pipeline.customers import sample_rows
 from segmentation_pipeline.interpretation.phrases import shorten
 from segmentation_pipeline.interpretation.rounding import percent
 from segmentation_pipeline.report.colouring import Colouring

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import Column
+from segmentation_pipeline.customers import Column
 from segmentation_pipeline.interpretation.outcomes import headline_level
 from segmentation_pipeline.interpretation.phrases import is_calendar_year
 from segmentation_pipeline.interpretation.rounding import percent, plain_number

@@ -9,9 +9,9 @@ import pandas as pd
 from upath import UPath
 
 from segmentation_pipeline.clustering.model import Sweep
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.history.segmentation import Segmentation
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.interpretation.groups import Sample, draw_sample
 from segmentation_pipeline.selection.selecting import Selection
 from segmentation_pipeline.storage.files import read_parquet

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from segmentation_pipeline.ingest.customers import Customers
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.importance import (
     rank_by_forest,
     rank_by_variance,

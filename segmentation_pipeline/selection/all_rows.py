@@ -9,8 +9,8 @@ import pandas as pd
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.clustering.model import NOISE, Model
 from segmentation_pipeline.clustering.prototypes import polish
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoded, Encoder
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.selection.selecting import Selection
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.clustering.model import Candidate
+from segmentation_pipeline.customers import sample_rows
 from segmentation_pipeline.features.points import Features, Space
-from segmentation_pipeline.ingest.customers import sample_rows
 from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.selection.borders import Border, BorderSurvey, Evidence
 from segmentation_pipeline.selection.shapes import ShapeSurvey

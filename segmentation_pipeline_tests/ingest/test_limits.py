@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from segmentation_pipeline.ingest import limits
+from segmentation_pipeline.ingest.formats import limits
 
 UNDER_A_CAP = """
 import pathlib, resource, sys

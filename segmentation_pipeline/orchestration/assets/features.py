@@ -4,10 +4,10 @@ from typing import get_args
 
 import dagster as dg
 
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Features, Space
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.orchestration.assets.declaring import WorkArea, snapshot_asset
 
 SPACES = {

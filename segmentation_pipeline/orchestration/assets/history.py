@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.history.assigning import assignments_table
 from segmentation_pipeline.history.drift import drift_table
@@ -14,7 +15,6 @@ from segmentation_pipeline.history.settling import settle
 from segmentation_pipeline.history.tables import columns_table
 from segmentation_pipeline.history.tracing import Membership
 from segmentation_pipeline.history.transitions import Transition
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.interpretation.names import name_segments
 from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_table, snapshot_asset
 from segmentation_pipeline.orchestration.project import snapshots

@@ -6,6 +6,7 @@ from dataclasses import asdict
 import dagster as dg
 import pandas as pd
 
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.history.continuity import (
     HISTORY_CHECKS,
     accept_changes,
@@ -13,7 +14,6 @@ from segmentation_pipeline.history.continuity import (
 )
 from segmentation_pipeline.history.decision import require_keepable
 from segmentation_pipeline.history.options import known_columns
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.ingest.reading import read_customers
 from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_table, snapshot_asset
 from segmentation_pipeline.orchestration.project import snapshots

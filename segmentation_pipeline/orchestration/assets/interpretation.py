@@ -3,10 +3,10 @@
 import dagster as dg
 import pandas as pd
 
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.embedding.maps import embed_customers
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.history.tables import segment_figures
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.interpretation import importance
 from segmentation_pipeline.interpretation.descriptions import describe_segments
 from segmentation_pipeline.interpretation.outcomes import outcomes_by_segment

@@ -4,9 +4,9 @@ import dagster as dg
 import pandas as pd
 
 from segmentation_pipeline.clustering.model import Sweep
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.points import Features
-from segmentation_pipeline.ingest.customers import Customers
 from segmentation_pipeline.interpretation.outcomes import outcome_separation
 from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_table, snapshot_asset
 from segmentation_pipeline.orchestration.assets.report import as_pictures

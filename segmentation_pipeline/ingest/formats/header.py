@@ -7,13 +7,12 @@ from statistics import median_high
 
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.cells import NO_AMOUNT
-from segmentation_pipeline.spelling import tidy_name
+from segmentation_pipeline.spelling import UNNAMED, tidy_name
 
 Row = Sequence[str]
 
 HEAD_ROWS = 200  # past any title, with enough data below it to show the table's width
 MOSTLY_NAMED = 0.75  # a header may leave a few columns unnamed; a title leaves most of them
-UNNAMED = "column"
 
 _VALUE = re.compile(r"[-+($€£\s]*\.?\d[\d\s.,:/TZ+-]*(?:[eE][-+]?\d+)?[%)€\s]*")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d){0,2}")

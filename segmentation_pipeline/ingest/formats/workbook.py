@@ -8,10 +8,10 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from segmentation_pipeline.errors import InputError, suggest
-from segmentation_pipeline.ingest import limits
 from segmentation_pipeline.ingest.cells import from_objects, object_text
-from segmentation_pipeline.ingest.header import HEAD_ROWS, find_header
-from segmentation_pipeline.ingest.raw_table import RawTable, raw_table, without_furniture
+from segmentation_pipeline.ingest.formats import limits
+from segmentation_pipeline.ingest.formats.header import HEAD_ROWS, find_header
+from segmentation_pipeline.ingest.formats.raw_table import RawTable, raw_table, without_furniture
 from segmentation_pipeline.spelling import name_key
 
 RIVAL_SHARE = 0.5  # a sheet with this share of the largest one's cells could be the table too

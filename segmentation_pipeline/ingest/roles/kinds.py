@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segmentation_pipeline.customers import Kind
 from segmentation_pipeline.ingest.cells import NO_AMOUNT, Cells, among, is_plain
-from segmentation_pipeline.ingest.customers import Kind
-from segmentation_pipeline.ingest.dates import counted_days
-from segmentation_pipeline.ingest.personal import personal_reason
-from segmentation_pipeline.ingest.sample import TINY, Sample
+from segmentation_pipeline.ingest.roles.personal import personal_reason
+from segmentation_pipeline.ingest.roles.sample import TINY, Sample
+from segmentation_pipeline.ingest.values.dates import counted_days
 
 READABLE = 0.8  # with this share readable, the rest are slips and not another kind of answer
 NEAR_UNIQUE = 0.8  # distinct values per row from which text labels rows instead of grouping them

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.ingest.cells import MISSING, Cells, distinct
-from segmentation_pipeline.ingest.personal import EMAIL, PHONE
+from segmentation_pipeline.ingest.roles.personal import EMAIL, PHONE
 from segmentation_pipeline.spelling import level_key
 
 _CODE = re.compile(r"[A-Z]{2,5}")

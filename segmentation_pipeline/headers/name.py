@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
-from segmentation_pipeline.ingest.header import UNNAMED
+from segmentation_pipeline.spelling import UNNAMED
 
 
 def vocabulary(words: str) -> frozenset[str]:

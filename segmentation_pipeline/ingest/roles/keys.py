@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation_pipeline.ingest.cells import Cells, as_text, is_plain, take
-from segmentation_pipeline.ingest.kinds import FEW_LEVELS, distinct_share, is_coded
-from segmentation_pipeline.ingest.personal import personal_reason
-from segmentation_pipeline.ingest.raw_table import RawTable
-from segmentation_pipeline.ingest.sample import TINY, Sample
+from segmentation_pipeline.ingest.formats.raw_table import RawTable
+from segmentation_pipeline.ingest.roles.kinds import FEW_LEVELS, distinct_share, is_coded
+from segmentation_pipeline.ingest.roles.personal import personal_reason
+from segmentation_pipeline.ingest.roles.sample import TINY, Sample
 
 UNIQUE = 0.9  # an id may have some duplicates and blanks, which the checks then report
 FEWEST_CODES = 5  # fewer different codes under a name that says nothing may well be a category

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from segmentation_pipeline.customers import sample_rows
+from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.ingest.cells import (
     MISSING,
     NO_AMOUNT,
@@ -19,10 +21,8 @@ from segmentation_pipeline.ingest.cells import (
     matches,
     take,
 )
-from segmentation_pipeline.ingest.customers import sample_rows
-from segmentation_pipeline.ingest.dates import Dates, parse_dates
-from segmentation_pipeline.ingest.names import Name
-from segmentation_pipeline.ingest.numbers import Numbers, parse_numbers
+from segmentation_pipeline.ingest.values.dates import Dates, parse_dates
+from segmentation_pipeline.ingest.values.numbers import Numbers, parse_numbers
 
 SAMPLE_ROWS = 4_000  # shares are then known to within a percent or two
 SPARSE = 0.05  # a column filled in fewer rows than this is sampled among its filled cells

@@ -1,13 +1,12 @@
 """A file's rows and columns before any is given a meaning, the same for every format."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow.compute as pc
 
-from segmentation_pipeline.ingest import limits
 from segmentation_pipeline.ingest.cells import (
     NO_AMOUNT,
     Cells,
@@ -18,7 +17,8 @@ from segmentation_pipeline.ingest.cells import (
     longest,
     take,
 )
-from segmentation_pipeline.ingest.header import column_names
+from segmentation_pipeline.ingest.formats import limits
+from segmentation_pipeline.ingest.formats.header import column_names
 from segmentation_pipeline.spelling import name_key
 
 UNIT_ROWS = 5  # enough rows under a word to see that its column holds numbers
@@ -41,6 +41,8 @@ class RawTable:
     header: Sequence[str]  # the name at each position in the file, dropped columns included
     bad_rows: Sequence[BadRow] = ()
     comma_separated: bool = False
+    # Another name that a column goes by, such as a question's code above its label.
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
 
 def raw_table(

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from segmentation_pipeline.customers import Order
 from segmentation_pipeline.ingest.cells import (
     NO_AMOUNT,
     PLAINLY,
@@ -17,7 +18,6 @@ from segmentation_pipeline.ingest.cells import (
     flags,
     is_text,
 )
-from segmentation_pipeline.ingest.customers import Order
 
 YEARS = (1800, 2200)  # outside these, a date such as 9999-12-31 stands for "none"
 _SERIALS = (3_000, 80_000)  # a spreadsheet's day numbers from 1908 to 2119

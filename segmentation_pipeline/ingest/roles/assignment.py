@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from segmentation_pipeline.customers import FEATURE_ROLES, Column, Kind, Role
 from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.ingest.cells import PLAINLY, Cells, is_plain
-from segmentation_pipeline.ingest.customers import FEATURE_ROLES, Column, Kind, Role
-from segmentation_pipeline.ingest.kinds import Verdict, can_be, infer_kind
-from segmentation_pipeline.ingest.listed import KIND_LISTS, Listed
-from segmentation_pipeline.ingest.names import Name
-from segmentation_pipeline.ingest.outcomes import hindsight_reason, is_outcome
-from segmentation_pipeline.ingest.sample import TINY, Sample
+from segmentation_pipeline.ingest.roles.given import KIND_LISTS, Listed
+from segmentation_pipeline.ingest.roles.kinds import Verdict, can_be, infer_kind
+from segmentation_pipeline.ingest.roles.outcomes import hindsight_reason, is_outcome
+from segmentation_pipeline.ingest.roles.sample import TINY, Sample
 
 LISTED = "set in the settings"
 FOR_NOW = ("constant", "empty")  # reasons to ignore a column that its next file may lift

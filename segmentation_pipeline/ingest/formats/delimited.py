@@ -15,9 +15,14 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest import limits
-from segmentation_pipeline.ingest.header import HEAD_ROWS, Row, find_header
-from segmentation_pipeline.ingest.raw_table import BadRow, RawTable, raw_table, without_furniture
+from segmentation_pipeline.ingest.formats import limits
+from segmentation_pipeline.ingest.formats.header import HEAD_ROWS, Row, find_header
+from segmentation_pipeline.ingest.formats.raw_table import (
+    BadRow,
+    RawTable,
+    raw_table,
+    without_furniture,
+)
 
 DELIMITERS = "\t;|,"  # the comma comes last because it also occurs inside numbers
 SPLIT_SHARE = 0.3  # a delimiter splits at least this share of the rows, titles notwithstanding

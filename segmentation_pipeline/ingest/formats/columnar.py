@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest import limits
 from segmentation_pipeline.ingest.cells import Cells, from_objects, simplify
-from segmentation_pipeline.ingest.raw_table import RawTable, raw_table
+from segmentation_pipeline.ingest.formats import limits
+from segmentation_pipeline.ingest.formats.raw_table import RawTable, raw_table
 
 FRAME_NAME = "the table"
 REPETITIVE_BYTES = 4  # text stored in fewer bytes a row is a dictionary, and is kept as one

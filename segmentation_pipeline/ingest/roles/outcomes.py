@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from segmentation_pipeline.ingest.names import Name, vocabulary
+from segmentation_pipeline.headers.name import Name, vocabulary
 
 _LEAVING = "churn(ed|er)?|attrition|attrited"
 _ANY_KIND = re.compile(f"{_LEAVING}|y|target|label|response|outcome")

@@ -2,8 +2,8 @@
 
 import re
 
-from segmentation_pipeline.ingest.names import Name, vocabulary
-from segmentation_pipeline.ingest.sample import Sample
+from segmentation_pipeline.headers.name import Name, vocabulary
+from segmentation_pipeline.ingest.roles.sample import Sample
 
 EMAIL = r"[^@\s]@[^@\s]+\.[^@\s\d]{2}"
 PHONE = r"^(?:\+\d{1,3}[ .(-]+\d[\d ().-]{6,}|(?:1[ .-])?\(?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}\b.*)$"

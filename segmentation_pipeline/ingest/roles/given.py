@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from segmentation_pipeline.customers import Column, Kind, Role
 from segmentation_pipeline.errors import InputError, suggest
-from segmentation_pipeline.ingest.customers import Column, Kind, Role
 from segmentation_pipeline.settings import Columns
 from segmentation_pipeline.spelling import name_key
 

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from segmentation_pipeline.customers import Mark, Reading
 from segmentation_pipeline.ingest.cells import (
     NO_AMOUNT,
     PLAINLY,
@@ -17,7 +18,6 @@ from segmentation_pipeline.ingest.cells import (
     is_text,
     matches,
 )
-from segmentation_pipeline.ingest.customers import Mark, Reading
 
 LARGEST = 1e150  # the square of anything larger overflows, so it is as good as infinite
 _PLAIN = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"

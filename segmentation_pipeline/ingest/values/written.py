@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.customers import Kind, Mark, Reading
+from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.ingest.cells import Cells
-from segmentation_pipeline.ingest.customers import Kind, Mark, Reading
-from segmentation_pipeline.ingest.dates import read_dates
-from segmentation_pipeline.ingest.levels import read_levels
-from segmentation_pipeline.ingest.names import Name
-from segmentation_pipeline.ingest.numbers import read_numbers
-from segmentation_pipeline.ingest.sample import SAMPLE_ROWS
+from segmentation_pipeline.ingest.roles.sample import SAMPLE_ROWS
+from segmentation_pipeline.ingest.values.dates import read_dates
+from segmentation_pipeline.ingest.values.levels import read_levels
+from segmentation_pipeline.ingest.values.numbers import read_numbers
 from segmentation_pipeline.settings import Input
 
 YEARS_AHEAD = 20  # contracts end and cards expire after the snapshot, but nobody is born then

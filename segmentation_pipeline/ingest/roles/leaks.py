@@ -9,8 +9,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.ingest.names import Name
-from segmentation_pipeline.ingest.outcomes import is_verdict
+from segmentation_pipeline.headers.name import Name
+from segmentation_pipeline.ingest.roles.outcomes import is_verdict
 
 FEWEST_ROWS = 30  # with these, and FEWEST_CASES of the rarer outcome, chance is under 1 in 50,000
 FEWEST_CASES = 5

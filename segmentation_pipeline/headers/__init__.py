@@ -1,0 +1,1 @@
+"""What a column's header says about it, in eleven languages."""
