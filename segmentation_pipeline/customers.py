@@ -2,46 +2,26 @@
 
 import datetime as dt
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.columns import FEATURE_ROLES, Column, Role
+from segmentation_pipeline.spelling import level_key
 from segmentation_pipeline.storage.codec import Array, Frame, Series
 from segmentation_pipeline.storage.schemas import ASSIGNMENTS, CUSTOMER_ID
 
-Role = Literal["id", "numeric", "categorical", "date", "outcome", "descriptor", "ignored"]
-Kind = Literal["number", "category", "date"]
-Mark = Literal[".", ","]
-Order = Literal["dmy", "mdy"]
-
-FEATURE_ROLES = ("numeric", "categorical", "date")
 _OUR_NAMES = {"snapshot_date", *ASSIGNMENTS.names}
 
 
 @dataclass(frozen=True)
-class Reading:
-    """How a column is written, so that a later cell means the same whatever stands beside it."""
+class Inherited:
+    """The columns as the inherited model reads them, with the values of those that differ."""
 
-    decimal: Mark | None = None
-    thousands: bool = False  # whole numbers into the thousands, so 1.234 and 1,234 are both 1234
-    unit: str | None = None
-    date_order: Order | None = None
-    stated: str | None = None  # the --decimal or --date-order in force; another one overrules this
-    na_is_level: bool | None = None
-
-
-@dataclass(frozen=True)
-class Column:
-    """One input column: what it is and why."""
-
-    name: str
-    role: Role
-    kind: Kind | None  # None for the id and for ignored columns, whose values are not kept
-    reason: str
-    missing: int = 0  # cells without a value, the unreadable ones included
-    unreadable: int = 0  # cells, such as infinities or stray words, that were taken as missing
-    reading: Reading | None = None  # for a column that has a kind
+    values: Frame
+    columns: tuple[Column, ...]
 
 
 @dataclass(frozen=True)
@@ -56,6 +36,7 @@ class Customers:
     ids: Series
     values: Frame
     columns: tuple[Column, ...]
+    inherited: Inherited | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -71,14 +52,38 @@ class Customers:
     @property
     def features(self) -> list[Column]:
         """The columns that may be clustered on."""
-        return [column for column in self.columns if column.role in FEATURE_ROLES]
+        return [column for column in self.columns if column.role in FEATURE_ROLES and column.kind]
+
+    @cached_property
+    def ranks(self) -> dict[str, dict[str, float]]:
+        """For each category whose levels have an order."""
+        return {column.name: column.ranks for column in self.columns if column.ranks}
+
+    def amounts(self, name: str) -> np.ndarray:
+        """A column's numbers or, for an ordered category, its ranks."""
+        values = self.values[name]
+        if values.dtype != "category":
+            return values.to_numpy()
+        ranks = [self.ranks[name].get(level_key(level), np.nan) for level in values.cat.categories]
+        return np.array([*ranks, np.nan])[values.array.codes]
+
+    def as_inherited(self) -> "Customers":
+        """As the model of the snapshot that this one starts from reads them."""
+        if not (other := self.inherited):
+            return self
+        names = [column.name for column in other.columns if column.kind]
+        series = {n: (other if n in other.values else self).values[n] for n in names}
+        values = pd.DataFrame(series, index=self.values.index, copy=False)
+        return Customers(self.date, self.ids, values, other.columns)
 
     def take(self, rows: np.ndarray | slice) -> "Customers":
-        return replace(
-            self,
-            ids=self.ids.iloc[rows].reset_index(drop=True),
-            values=self.values.iloc[rows].reset_index(drop=True),
-        )
+        def taken(values: Any) -> Any:
+            return values.iloc[rows].reset_index(drop=True)
+
+        other = self.inherited
+        if other and len(other.values.columns):
+            other = replace(other, values=taken(other.values))
+        return replace(self, ids=taken(self.ids), values=taken(self.values), inherited=other)
 
     def sample(self, size: int, seed: int) -> "Customers":
         return self if len(self) <= size else self.take(sample_rows(len(self), size, seed))

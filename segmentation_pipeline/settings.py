@@ -50,14 +50,32 @@ class Columns(Section):
     numeric: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     dates: tuple[str, ...] = ()
+    lists: tuple[str, ...] = ()
+    ordinal: dict[str, tuple[str, ...]] = {}
+    missing: dict[str, tuple[float | str, ...]] = {}
+
+    @field_validator("ordinal", mode="before")
+    @classmethod
+    def _levels_as_text(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not all(
+            isinstance(v, list | tuple) for v in given.values()
+        ):
+            return given
+        return {name: [str(level) for level in levels] for name, levels in given.items()}
 
     def lists_by_name(self) -> dict[str, tuple[str, ...]]:
-        """The keys under which each column is given, by its `name_key`."""
+        """The keys that give each column a role or a kind, by its `name_key`."""
         found: dict[str, tuple[str, ...]] = {}
-        for key, names in self:
+        for key, names in (each for each in self if each[0] != "missing"):
             for name in [names] if isinstance(names, str) else names or ():
                 found[name_key(name)] = (*found.get(name_key(name), ()), key)
         return found
+
+    def said_of(self, name: str) -> tuple[object, ...]:
+        """All that is set for one column."""
+        key, tables = name_key(name), (self.ordinal, self.missing)
+        values = [[v for given, v in table.items() if name_key(given) == key] for table in tables]
+        return self.lists_by_name().get(key), *values
 
 
 class Features(Section):

@@ -2,9 +2,19 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+Value = TypeVar("Value")
 
 UNNAMED = "column"  # with its position, the name of a column that has none
-_TRUTH = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
+YES, NO = "1", "0"
+_SPELLED_OUT = {"yes": YES, "true": YES, "no": NO, "false": NO}
+_ANSWERS = (
+    _SPELLED_OUT
+    | dict.fromkeys("1 y ja j wahr oui vrai sí si sì sim tak да 是 はい".split(), YES)  # noqa: SIM905
+    | dict.fromkeys("0 n nein falsch non faux não nao nee nie нет 否 いいえ".split(), NO)  # noqa: SIM905
+)
 
 
 def tidy_name(name: str) -> str:
@@ -17,5 +27,25 @@ def name_key(name: str) -> str:
 
 
 def level_key(level: str) -> str:
-    key = " ".join(level.casefold().split())
-    return _TRUTH.get(key, key)
+    return " ".join(level.casefold().split())
+
+
+def level_keys(levels: Iterable[str]) -> list[str]:
+    """For all of a column's levels, with `YES` and `NO` for those that are answers.
+
+    That takes the whole column: beside SE, NO is Norway, and beside X, Y is a generation.
+    """
+    keys = [level_key(level) for level in levels]
+    distinct = set(keys)
+    answers, others = distinct & _ANSWERS.keys(), distinct - _ANSWERS.keys()
+    both = {_ANSWERS[key] for key in answers} == {YES, NO}
+    are_codes = sum(len(key) <= 2 for key in others) > len(others) / 2
+    if not others or (both and len(answers) >= len(others) and not (are_codes and len(others) > 1)):
+        return [_ANSWERS.get(key, key) for key in keys]
+    return keys if are_codes else [_SPELLED_OUT.get(key, key) for key in keys]
+
+
+def find_level(known: Mapping[str, Value], level: str, default: Value) -> Value:
+    """What is `known` of a level under the `level_keys` of another file's column."""
+    key = level_key(level)
+    return known[key] if key in known else known.get(_ANSWERS.get(key, key), default)

@@ -1,7 +1,6 @@
 """`segmentation init`."""
 
 import datetime as dt
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -34,8 +33,6 @@ def init(
     reading = shared.reading(encoding, sheet, date_order, decimal)
     settings = Settings().override(shared.given(input=reading))
     customers = read_customers(path, date_in_name(path.name) or dt.date.today(), settings)
-    text = settings_template(customers, settings.input)
-    if out:
-        text += f"\n[output]\npath = {json.dumps(str(locate(out)), ensure_ascii=False)}\n"
+    text = settings_template(customers, settings.input, str(locate(out)) if out else None)
     write_bytes(locate(target), text.encode())
     print(f"Wrote {target}. Check the roles in it, then: segmentation run {file}")

@@ -67,14 +67,15 @@ def run(
     if plan.up_to_date:
         print(f"Up to date: {', '.join(map(str, plan.up_to_date[-12:]))}.")
         if not plan.requests:
-            _say(pin_lines(store, plan.up_to_date[-1]))
+            _say(pin_lines(store, plan.up_to_date[-1], shared.settings_from(config, out)))
             if options:
                 print("The options changed nothing. To apply them to these, add --restate.")
     plan = replace(plan, requests=[_with(each, options, accept_changes) for each in plan.requests])
     published, faults = _execute(plan, config, settings, store) if plan.in_order else ([], [])
     if latest := max([*published, *plan.up_to_date], default=None):
-        _say(still_stored_lines(store, settings))
-        print(f"\nTables: {store.root}\nReport: {store.report(latest)}")
+        _say(still_stored_lines(store, settings, latest))
+        report = f"\nReport: {store.report(latest)}" if store.report(latest).exists() else ""
+        print(f"\nTables: {store.root}{report}")
     for message in dict.fromkeys([*plan.refused, *faults]):
         print(f"error: {message}", file=sys.stderr)
     if plan.refused or faults:
@@ -123,6 +124,7 @@ def _execute(
 def _plan(path: str, date: dt.date | None, store: "Store", restate: bool, refit: bool) -> "Plan":
     from segmentation_pipeline.ingest.snapshots import scan_folder
     from segmentation_pipeline.orchestration.planning import plan_file, plan_folder
+    from segmentation_pipeline.storage.ledger import Ledger
     from segmentation_pipeline.storage.publishing import finish_interrupted
     from segmentation_pipeline.storage.store import locate
 
@@ -132,6 +134,7 @@ def _plan(path: str, date: dt.date | None, store: "Store", restate: bool, refit:
     if store.root.is_file():
         raise InputError(f"{store.root} is a file. Give a folder with --out.")
     finish_interrupted(store)
+    Ledger.load(store)  # one that is damaged, or of a newer format, stops everything
     if not where.is_dir():
         return plan_file(where, date, store, refit)
     if date:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.spelling import find_level, level_keys
 
 UNKNOWN = 255  # a gap, until the encoder fills it
 RARE_SHARE = 0.005  # rarer levels cannot define even the smallest segment
@@ -18,7 +18,7 @@ class CategoryCoding:
     """Codes count from 0 by falling frequency, so they do not depend on spelling."""
 
     name: str
-    codes: dict[str, int]  # by `level_key`
+    codes: dict[str, int]  # by `level_keys`
     size: int
     other: int = UNKNOWN  # the code of rare and unseen levels
     blank: int = UNKNOWN
@@ -26,7 +26,7 @@ class CategoryCoding:
 
     def lookup(self, levels: pd.Index) -> np.ndarray:
         """Our code for each of a Categorical's own codes; the last entry serves its -1."""
-        known = [self.codes.get(level_key(level), self.other) for level in levels.tolist()]
+        known = [find_level(self.codes, level, self.other) for level in levels.tolist()]
         return np.array([*known, self.blank], np.uint8)
 
     def merged(self, values: pd.Series) -> pd.Series:
@@ -34,7 +34,8 @@ class CategoryCoding:
         if len(set(self.codes.values())) == len(self.codes):
             return values
         first = {code: key for key, code in reversed(self.codes.items())}
-        spelling = {level_key(level): level for level in values.cat.categories}
+        levels = values.cat.categories.tolist()
+        spelling = dict(zip(level_keys(levels), levels, strict=True))
         renamed = {
             level: spelling.get(first[self.codes[key]], level) if key in self.codes else level
             for key, level in spelling.items()
@@ -47,7 +48,8 @@ def fit_category(name: str, values: pd.Series) -> CategoryCoding:
     counts = np.bincount(seen[seen >= 0])
     ranked = np.argsort(-counts, kind="stable")
     common = ranked[counts[ranked] >= RARE_SHARE * len(values)][:MOST_LEVELS]
-    codes = {level_key(levels[level]): code for code, level in enumerate(common)}
+    keys = level_keys(levels.tolist())
+    codes = {keys[level]: code for code, level in enumerate(common)}
     size, other, blank = len(common), UNKNOWN, UNKNOWN
     if len(common) < len(ranked):
         other, size = size, size + 1

@@ -76,7 +76,7 @@ class Encoder:
 
     def _reader(self, customers: Customers) -> Callable[[slice], Encoded]:
         values = customers.values
-        measured = [values[number.name].to_numpy() for number in self.numbers]
+        measured = [customers.amounts(number.name) for number in self.numbers]
         labelled = [values[category.name].array for category in self.categories]
         lookups = [c.lookup(v.categories) for c, v in zip(self.categories, labelled, strict=True)]
         weights = np.array([MISMATCH * c.weight for c in self.categories], np.float32)

@@ -3,12 +3,16 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.features.associations import associate
 from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding, fit_category
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.imputation import fit_imputer
+from segmentation_pipeline.features.lists import counted_as_one, siblings
 from segmentation_pipeline.features.numbers import NO_RANGE, NumberCoding, fit_number
 from segmentation_pipeline.features.redundancy import (
     collinear_numbers,
@@ -41,10 +45,12 @@ def fit_encoder(customers: Customers, settings: Settings) -> Encoder:
         categories = _prune_categories(categories, sample, notes)
     if options.prune and options.scale == "auto":
         points = _draft(numbers, categories).encode(sample).compact
-        weights = iter(relevance(points.numbers, points.codes, seed).tolist())
+        tags = siblings(_draft(numbers, categories).used, sample)
+        weights = iter(relevance(points.numbers, points.codes, tags, seed).tolist())
         numbers = [replace(number, weight=next(weights)) for number in numbers]
         categories = [replace(each, weight=next(weights)) for each in categories]
     _describe(numbers, categories, notes)
+    categories = counted_as_one(categories, sample)
 
     draft = _draft(numbers, categories)
     imputer = fit_imputer(draft.encode(sample).compact, draft.sizes, seed)
@@ -62,7 +68,8 @@ def _code_columns(
     # By name, so that the order of the file's columns changes nothing.
     for column in sorted(customers.features, key=lambda c: (c.name.casefold(), c.name)):
         name, values = column.name, customers.values[column.name]
-        if column.kind == "category":
+        values = pd.Series(customers.amounts(name)) if column.ranks else values
+        if values.dtype == "category":
             if (coding := fit_category(name, values)).size > 1:
                 categories.append(coding)
             else:
@@ -82,7 +89,7 @@ def _prune_numbers(
     if not numbers:
         return numbers
     names = [number.name for number in numbers]
-    followers = collinear_numbers(names, sample.values[names].to_numpy().T)
+    followers = collinear_numbers(names, np.array([sample.amounts(name) for name in names]))
     for name, leader in followers.items():
         notes[name].append(f'left out: collinear with "{leader}"')
     return [number for number in numbers if number.name not in followers]

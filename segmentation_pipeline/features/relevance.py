@@ -19,15 +19,20 @@ ROWS_PER_CELL, MOST_BINS = 10, 10  # of a contingency table between two numbers
 GROUPS_HEIGHT, GROUPS_CERTAINTY = 0.6, 4.0  # a valley that one hump's noise does not produce
 
 
-def relevance(numbers: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray:
-    """A weight up to 1 for each number, then each category. Both are (columns, rows)."""
+def relevance(
+    numbers: np.ndarray, codes: np.ndarray, siblings: np.ndarray, seed: int
+) -> np.ndarray:
+    """A weight up to 1 for each number, then each category. Both are (columns, rows).
+
+    `siblings` marks the flags that are tags of one list.
+    """
     # Few bins see a trend in few rows; it takes many to see a ring or a small segment.
     rows, columns = numbers.shape[1], len(numbers) + len(codes)
     resolutions = {
         3 if rows < 150 else 4,
         int(np.clip(np.sqrt(rows / ROWS_PER_CELL), 3, MOST_BINS)),
     }
-    evidence = np.max([_linked(numbers, codes, bins) for bins in resolutions], axis=0)
+    evidence = np.max([_linked(numbers, codes, siblings, bins) for bins in resolutions], axis=0)
     for column, values in enumerate(numbers):
         if evidence[column] < 1 and _falls_into_groups(values[~np.isnan(values)], seed):
             evidence[column] = 1
@@ -38,12 +43,19 @@ def relevance(numbers: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray:
     return np.maximum(evidence.round(2), floor)
 
 
-def _linked(numbers: np.ndarray, codes: np.ndarray, bins: int) -> np.ndarray:
+def _linked(numbers: np.ndarray, codes: np.ndarray, siblings: np.ndarray, bins: int) -> np.ndarray:
     """For each column, from 0 to 1: how surely and strongly it goes with some other."""
     links = associate(np.vstack([*(_quantile_bins(column, bins) for column in numbers), *codes]))
     columns = len(links.rows)
     p_value = np.maximum(links.p_value * max(columns - 1, 1), 1e-300)
     np.fill_diagonal(p_value, 1)
+    # Tags crowd each other out, and one may imply another. Only a bundle of three shows a taste.
+    p_value[siblings < 0] = 1
+    if siblings.any():
+        within = np.where(siblings > 0, p_value, 1)
+        closest = within.argmin(axis=1)
+        rows = np.flatnonzero(within.min(axis=1) < 1)
+        p_value[rows, closest[rows]] = 1
     if not ((p_value * columns < CERTAIN) & (links.strength >= CLEAR)).any():
         return np.zeros(columns)  # the best of many chance links must not become the segmentation
     sure = np.interp(-np.log(p_value), -np.log([DOUBTFUL, CERTAIN]), [0, 1])

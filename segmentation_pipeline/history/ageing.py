@@ -27,6 +27,16 @@ def aged(segmentation: Segmentation, date: dt.date) -> Assigner:
     return replace(assigner, encoder=replace(assigner.encoder, numbers=numbers))
 
 
+def with_fixed_dates(segmentation: Segmentation, customers: Customers) -> Segmentation:
+    """A first fit of format version 1 does not say, so the first later rows have to show it."""
+    fit = segmentation.fit
+    if fit.fixed_dates is not None:
+        return segmentation
+    return replace(
+        segmentation, fit=replace(fit, fixed_dates=fixed_dates(fit.histograms, customers, fit))
+    )
+
+
 def fixed_dates(
     histograms: tuple[Histogram, ...], customers: Customers, earlier: Fit | None
 ) -> tuple[str, ...]:
@@ -35,7 +45,9 @@ def fixed_dates(
     if earlier and (dates := tuple(each for each in earlier.histograms if each.kind == "date")):
         if earlier.fixed_dates is not None:
             is_fixed |= {each.column: each.column in earlier.fixed_dates for each in dates}
-        is_fixed |= {s.column: s.aged for s in shifts(dates, customers) if s.aged is not None}
+        is_fixed |= {
+            s.column: s.aged for s in shifts(dates, customers.as_inherited()) if s.aged is not None
+        }
     return tuple(sorted(name for name, fixed in is_fixed.items() if fixed))
 
 

@@ -74,9 +74,10 @@ def _take_nearest(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def lacking(encoder: Encoder, customers: Customers) -> list[str]:
     """The encoder's columns that these customers do not have, or have as another kind."""
-    is_category = {c.name: c.kind == "category" for c in customers.columns if c.kind}
-    categories = {category.name for category in encoder.categories}
-    return [name for name in encoder.used if is_category.get(name) != (name in categories)]
+    amounts = {c.name for c in customers.columns if c.kind in ("number", "date") or c.ranks}
+    levels = {column.name for column in customers.columns if column.kind == "category"}
+    lacks = [number.name for number in encoder.numbers if number.name not in amounts]
+    return lacks + [category.name for category in encoder.categories if category.name not in levels]
 
 
 def _with_gaps_for(encoder: Encoder, customers: Customers) -> Customers:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from segmentation_pipeline.columns import PERSONAL, Reason
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.history.drift import shifts
 from segmentation_pipeline.history.ids import Pairing, pair_ids
 from segmentation_pipeline.history.relatives import Relatives
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.history.tracing import Membership
+from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.quality.checks import Check, Finding, Measurement
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.spelling import name_key
@@ -37,6 +39,7 @@ def measure_continuity(
     file: CustomerFile, kin: Relatives, store: Store, settings: Settings
 ) -> list[Measurement]:
     """Against the snapshot that this one inherits from, and the version that it would replace."""
+    file = replace(file, customers=file.customers.as_inherited())
     own, parent = (each.segmentation if each else None for each in (kin.own, kin.parent))
     if not (nearest := parent or own) or not len(file.customers):
         return []
@@ -71,7 +74,7 @@ def accept_changes(findings: Sequence[Finding]) -> tuple[Finding, ...]:
 
 def _same_table(file: CustomerFile, nearest: Segmentation, store: Store) -> Measurement:
     old, new = (
-        {name_key(column.name) for column in columns if column.role != "id"}
+        {name_key(column.name) for column in columns if column.role != "id" and not column.tag_of}
         for columns in (nearest.columns, file.customers.columns)
     )
     shared = len(old & new)
@@ -134,19 +137,22 @@ def _columns(
     for old in nearest.columns:
         if old.name not in nearest.encoder.used and old.role != "id":
             continue
-        if "ignore" in listed.get(name_key(old.name), ()):
+        whole = now.get(name_key(old.tag_of or old.name))
+        retyped = old.tag_of and whole and name_key(whole.name) in listed
+        if retyped or (whole and whole.role == "ignored" and whole.reason == Reason.GIVEN):
             continue
         new = now.get(name_key(old.name))
         yield Measurement(
             PRESENT,
             new is not None,
             "present" if new else "missing",
-            f'{file.name} lacks the column "{old.name}", which the segments of {nearest.date} '
-            f"rest on. Export it again with that column. {_ACCEPT}",
+            f'{file.name} lacks the column "{old.tag_of or old.name}", which the segments of '
+            f"{nearest.date} rest on. Export it again with that column. {_ACCEPT}",
             old.name,
         )
-        if new and old.kind and name_key(new.name) not in listed:
-            kind = f"a {new.kind}" if new.kind else f"unusable ({new.reason})"
+        spared = new and (new.reason in PERSONAL or new.is_age or name_key(new.name) in listed)
+        if new and old.kind and not spared:
+            kind = f"a {new.kind}" if new.kind else f"unusable ({explain(new)})"
             yield Measurement(
                 SAME_KIND,
                 new.kind == old.kind,

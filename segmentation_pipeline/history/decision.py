@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.history.assigning import Placement, lacking, place
@@ -15,7 +16,6 @@ from segmentation_pipeline.selection.resampling import crosstab, jaccard
 from segmentation_pipeline.selection.scores import COMMON_ROWS
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
 from segmentation_pipeline.settings import Select
-from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.source import Source
 
 SAMPLE_ROWS = 20_000
@@ -61,7 +61,7 @@ def review(
         return Review(False, obstacle)
     if policy == "always":
         return Review(False, 'The settings say refit = "always".')
-    if change := _change(relative, old, fresh, source):
+    if change := _change(relative, old, fresh, customers, source):
         found = Review(False, change)
     else:
         found = _weigh(old, fresh, fresh_has_gaps, customers)
@@ -72,7 +72,11 @@ def review(
 
 def _obstacle(old: Fit, customers: Customers, pin: Select) -> str | None:
     """Why the model cannot serve at all."""
-    encoder, features = old.assigner.encoder, {column.name for column in customers.features}
+    customers, encoder = customers.as_inherited(), old.assigner.encoder
+    unwanted, kinds = Unwanted.of((), customers.columns), {h.column: h.kind for h in old.histograms}
+    if personal := [n for n in encoder.used if unwanted.covers(n, kinds.get(n) == "date")]:
+        return f'The model needs "{personal[0]}", a personal detail that is no longer stored.'
+    features = {column.name for column in customers.features}
     if gone := [n for n in encoder.used if n not in features] or lacking(encoder, customers):
         return f'The model needs "{gone[0]}", which is no longer clustered on.'
     if pin != old.recipe.select and not (
@@ -82,7 +86,9 @@ def _obstacle(old: Fit, customers: Customers, pin: Select) -> str | None:
     return None
 
 
-def _change(relative: Published, old: Fit, fresh: Fit, source: Source) -> str | None:
+def _change(
+    relative: Published, old: Fit, fresh: Fit, customers: Customers, source: Source
+) -> str | None:
     """What the user has changed that calls for another model."""
     was, now = old.recipe, fresh.recipe
     if (was.features, was.sweep) != (now.features, now.sweep):
@@ -90,12 +96,21 @@ def _change(relative: Published, old: Fit, fresh: Fit, source: Source) -> str | 
     then = relative.source or source
     refitted_file = old.date == fresh.date  # the snapshot that the model was fitted on, run again
     # A column that is new in a later file is tolerated. One that the user brings in is wanted.
-    listed_then, listed_now = was.columns.lists_by_name(), now.columns.lists_by_name()
     had, used = {each.column: each for each in old.histograms}, old.assigner.encoder.used
-    for name in sorted({*fresh.assigner.encoder.used} - {*used}):
-        added = refitted_file and then.digest != source.digest and name not in had
-        if added or listed_then.get(name_key(name)) != listed_now.get(name_key(name)):
+    reread = set(customers.inherited.values) if customers.inherited else set()
+    inherited = {column.name for column in customers.as_inherited().features}
+    for column in customers.columns:
+        name = column.tag_of or column.name
+        restated = was.columns.said_of(name) != now.columns.said_of(name)
+        added = refitted_file and then.digest != source.digest and column.name in inherited - {*had}
+        if (
+            column.name in fresh.assigner.encoder.used
+            and column.name not in used
+            and (added or restated)
+        ):
             return f'"{name}" is now among the columns to cluster on.'
+        if restated and column.name in reread and column.name in used:
+            return f'The settings say to read "{name}" another way.'
     lifted = any(pin and not getattr(now.select, key) for key, pin in then.settings.select)
     if lifted and (old.algorithm, len(old.members)) != (fresh.algorithm, len(fresh.members)):
         return "A pin has been lifted."
@@ -107,7 +122,7 @@ def _change(relative: Published, old: Fit, fresh: Fit, source: Source) -> str | 
 
 def _weigh(old: Fit, fresh: Fit, fresh_has_gaps: bool, customers: Customers) -> Review:
     sample = customers.sample(SAMPLE_ROWS, 0)
-    before, after = place(old.assigner, sample), place(fresh.assigner, sample)
+    before, after = place(old.assigner, sample.as_inherited()), place(fresh.assigner, sample)
     overlaps = jaccard(crosstab(before.cluster, after.cluster, old.assigner.model.k))
     same = min(overlaps.max(axis=0).min(), overlaps.max(axis=1).min()) >= SAME_SEGMENTS
     if same and not _strayed(old, before):
@@ -116,7 +131,9 @@ def _weigh(old: Fit, fresh: Fit, fresh_has_gaps: bool, customers: Customers) -> 
     used = old.assigner.encoder.used
     if misjudged := sorted(({*(old.fixed_dates or ())} ^ {*(fresh.fixed_dates or ())}) & {*used}):
         return Review(False, f'The dates in "{misjudged[0]}" do not age as the model assumed.')
-    moved = [shift for shift in shifts(old.histograms, customers) if shift.column in used]
+    moved = [
+        shift for shift in shifts(old.histograms, customers.as_inherited()) if shift.column in used
+    ]
     moved.append(compare("the segments' sizes", old.members, count_members(before, len(overlaps))))
     drifted = [shift for shift in moved if shift.beyond(NOTICEABLE)]
     if not drifted:
@@ -154,8 +171,8 @@ def _gain(
     sample = sample.sample(COMMON_ROWS, 0)
     points = fresh.assigner.encoder.encode(sample).compact
     labellings = [
-        np.unique(place(fit.assigner, sample).cluster, return_inverse=True)[1]
-        for fit in (old, fresh)
+        np.unique(place(fit.assigner, rows).cluster, return_inverse=True)[1]
+        for fit, rows in ((old, sample.as_inherited()), (fresh, sample))
     ]
     inherited, refitted = (mean_silhouette(w) or 0.0 for w in silhouettes(points, labellings))
     if refitted - inherited >= BETTER_SILHOUETTE:

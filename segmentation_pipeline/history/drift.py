@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from segmentation_pipeline.customers import Customers, Kind
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.columns import Kind
+from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.spelling import find_level, level_keys
 
 DRIFTED = 0.1  # the customary line between a stable column and a shifted one
 NOTICEABLE = 0.02  # a split within one segment moves a whole column only this little
@@ -47,7 +48,7 @@ def histograms(customers: Customers) -> tuple[Histogram, ...]:
             continue
         values, edges, levels = sample.values[column.name], np.empty(0), []
         if column.kind == "category":
-            levels = [level_key(level) for level in values.value_counts().index[:LEVELS]]
+            levels = level_keys(values.value_counts().index)[:LEVELS]
         elif len(known := values.dropna()):
             edges = np.unique(np.quantile(known, np.arange(1, BINS) / BINS, method="lower"))
         bins = tuple(edges.tolist()), tuple(levels)
@@ -97,7 +98,7 @@ def _count(values: pd.Series, edges: tuple[float, ...], levels: tuple[str, ...])
     size = (len(levels) or len(edges) + 1) + 2
     if isinstance(values.dtype, pd.CategoricalDtype):
         place = {level: at for at, level in enumerate(levels)}
-        lookup = [place.get(level_key(level), size - 2) for level in values.cat.categories.tolist()]
+        lookup = [find_level(place, level, size - 2) for level in values.cat.categories.tolist()]
         bins = np.array([*lookup, size - 1])[values.cat.codes.to_numpy()]
     else:
         bins = np.where(values.isna(), size - 1, np.searchsorted(edges, values.to_numpy()))

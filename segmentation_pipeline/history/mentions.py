@@ -1,26 +1,25 @@
 """Which columns and levels a segment's name speaks of. Users' own names count as well."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.history.drift import Histogram
 from segmentation_pipeline.history.segmentation import Segmentation, Vanished
-from segmentation_pipeline.spelling import level_key, name_key
+from segmentation_pipeline.spelling import NO, YES, level_key, level_keys
 
 QUOTED = 12  # a name holds at least this many letters of a longer level
 
 
-def words_only_of(histograms: Iterable[Histogram], columns: Collection[str]) -> set[str]:
-    """The levels and header words that these columns have and no other."""
-    keys = {name_key(name) for name in columns}
+def words_only_of(histograms: Iterable[Histogram], chosen: Callable[[str], bool]) -> set[str]:
+    """The levels and header words that the chosen columns have and no other."""
     theirs: set[str] = set()
     others: set[str] = set()
     for each in histograms:
         words = {*each.levels, *(word for word in Name(each.column).words if len(word) > 2)}
-        (theirs if name_key(each.column) in keys else others).update(words)
-    return theirs - others
+        (theirs if chosen(each.column) else others).update(words)
+    return theirs - others - {YES, NO}
 
 
 def mention(name: str, words: str) -> str | None:
@@ -30,12 +29,16 @@ def mention(name: str, words: str) -> str | None:
     return found[0] if found else None
 
 
+def _keys(levels: Collection[str]) -> set[str]:
+    return {*level_keys(levels), *map(level_key, levels)}
+
+
 def vanished_levels(
     now: Segmentation, earlier: Iterable[Histogram], customers: Customers
 ) -> tuple[Vanished, ...]:
     """The levels that a name quotes and no customer has any more."""
     present = {
-        column.name: {level_key(level) for level in customers.values[column.name].cat.categories}
+        column.name: _keys(customers.values[column.name].cat.categories)
         for column in customers.columns
         if column.kind == "category"
     }

@@ -1,4 +1,4 @@
-"""Names pass on with ids, unless they quote a column that the user has since chosen to ignore."""
+"""Names pass on with ids, unless they quote a column that is now ignored or held back."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ class Naming:
     name_segments: NameSegments
     customers: Customers
     assigner: Assigner
-    banned: set[str]  # the levels and header words of the ignored columns
+    banned: set[str]  # the levels and header words of those columns
 
     def __call__(self, ids: np.ndarray, inherited: Mapping[int, str]) -> Mapping[int, str]:
         """A name for each of the customers' `ids`."""

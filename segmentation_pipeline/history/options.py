@@ -4,12 +4,12 @@ Roles and pins pass from snapshot to snapshot, an ignored column holds for the w
 how to open a file stays with that file. A later edit of the settings beats them all.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from segmentation_pipeline.customers import Column
+from segmentation_pipeline.columns import Column, Reason
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.history.relatives import Published, Relatives
 from segmentation_pipeline.settings import AUTO, Columns, Execution, Settings
@@ -24,7 +24,7 @@ def source_for(
     request: Request, today: Settings, kin: Relatives, ledger: Ledger, run: str
 ) -> Source:
     file, digest = Stamped.of(request.file), digest_of(request.file)
-    own = kin.own.source if kin.own else None
+    own = kin.own_source
     unchanged = own if own and own.digest == digest else None
     published = own if request.mode == "as_published" else None
     base, refit = today, today.history.refit
@@ -35,8 +35,13 @@ def source_for(
 
     earlier = _remembered(request, kin, refit == "never", bool(published or unchanged))
     earlier = [*(option for option in earlier if not option.ignores), *ledger.ignored]
-    if not published:
-        earlier = [_after_edits(option, today, request) for option in earlier]
+    ignored = set(map(name_key, today.columns.ignore))
+    earlier = [
+        option
+        if published and name_key(option.key) not in ignored
+        else _after_edits(option, today, request)
+        for option in earlier
+    ]
     options = _latest([*earlier, *as_options(request.options, request.date, today)])
     settings = _laid_over(base, options)
     purpose: Any = "refit" if request.refit else "run"
@@ -48,11 +53,13 @@ def source_for(
         accepted |= unchanged.settings.input.sheet == settings.input.sheet
     settings = settings.override({"history": {"refit": refit, "accept_changes": accepted}})
     settings = settings.model_copy(update={"execution": Execution()})  # it may hold a password
-    return Source(str(request.file), file.stamp, digest, settings, options, run, purpose)
+    return Source(
+        str(request.file), file.stamp, digest, settings, options, run, purpose, ledger.revision
+    )
 
 
 def _remembered(request: Request, kin: Relatives, frozen: bool, same_file: bool) -> list[Option]:
-    own, parent = (each.source if each else None for each in (kin.own, kin.parent))
+    own, parent = kin.own_source, kin.parent.source if kin.parent else None
     passed_on = [o for o in (parent.options if parent else ()) if o.section != "input"]
     if not own:
         return passed_on
@@ -105,11 +112,15 @@ def known_columns(request: Request, source: Source, kin: Relatives, store: Store
     names = [option.key for option in source.options]
     names += source.settings.columns.ignore if request.mode == "as_published" else ()
     names = [name for name in names if name_key(name) not in given]
-    for latest in store.snapshots()[-1:] if listed else ():
-        with suppress(DamagedFile):
-            names += store.read("columns", latest, ["column"])[0].to_pylist()
+    for relative in kin.nearest_first:
+        names += [column.name for column in relative.segmentation.columns]
+        names += relative.source.settings.columns.ignore if relative.source else ()
+    if listed.keys() - set(map(name_key, names)):
+        names += _ever_held(store)
     known = {
-        name_key(n): Column(n, "ignored", None, "empty") for n in names if name_key(n) in listed
+        name_key(n): Column(n, "ignored", None, Reason.EMPTY)
+        for n in names
+        if name_key(n) in listed
     }
     sources = kin.nearest_first[::-1]
     if request.mode == "restate" and source.settings.history.refit != "never":
@@ -120,6 +131,13 @@ def known_columns(request: Request, source: Source, kin: Relatives, store: Store
             if relative is not kin.own or column.role != "ignored":
                 known[name_key(column.name)] = column
     return list(known.values())
+
+
+def _ever_held(store: Store) -> Iterator[str]:
+    for date in store.snapshots():
+        for version in (store, *store.replaced_versions(date)):
+            with suppress(DamagedFile):
+                yield from version.read("columns", date, ["column"])[0].to_pylist()
 
 
 def _still_wanted(relative: Published, listed: dict[str, tuple[str, ...]]) -> list[Column]:

@@ -24,23 +24,25 @@ class Relatives:
     own: Published | None  # the version that this run would replace
     parent: Published | None  # the nearest snapshot before, else the one after
     following: dt.date | None
+    own_source: Source | None  # also where the model is lost
     own_model_is_lost: bool
 
     @classmethod
     def of(cls, store: Store, date: dt.date, refit: bool) -> "Relatives":
         """A snapshot that began the history does not, when run again, inherit from its heirs."""
         before, after = store.neighbours(date)
-        own, lost = None, False
+        own, source, lost = None, None, False
         if store.model(date).exists() or store.has_snapshot(date):
             try:
-                own = Published.load(store, date)
+                source = source_of(store, date)
+                own = Published(Segmentation.load(store, date), source)
             except DamagedFile:
                 if not refit:
                     raise
                 lost = True
         began = lost or (own and not own.segmentation.inherits_from)
         parent = before or (None if began else after)
-        return cls(own, Published.load(store, parent) if parent else None, after, lost)
+        return cls(own, Published.load(store, parent) if parent else None, after, source, lost)
 
     @property
     def nearest_first(self) -> list[Published]:

@@ -17,10 +17,11 @@ from upath import UPath
 
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import DamagedFile, InputError
-from segmentation_pipeline.history.ageing import aged
+from segmentation_pipeline.history.ageing import aged, with_fixed_dates
 from segmentation_pipeline.history.assigning import assignments_table, lacking
 from segmentation_pipeline.history.segmentation import Segmentation
-from segmentation_pipeline.history.unlike import unlike_columns
+from segmentation_pipeline.history.unlike import MANY, unlike_columns
+from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.ingest.reading import customers_from_frame, read_customers
 from segmentation_pipeline.ingest.snapshots import date_in_name
 from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
@@ -55,15 +56,18 @@ def score(
     store = Store(locate(out or settings.output.path))
     segmentation = Segmentation.load(store, published_date(store, model))
     reading, known = Settings(input=settings.input), segmentation.columns
-    day = dt.date.fromisoformat(str(date)[:10]) if date else None
+    try:
+        day = dt.date.fromisoformat(str(date)[:10]) if date else None
+    except ValueError:
+        raise InputError(f'date is "{date}": it must look like 2026-01-31.') from None
     if isinstance(data, pd.DataFrame):
-        file = customers_from_frame(data, day or dt.date.today(), reading, known)
+        file = customers_from_frame(data, day or dt.date.today(), reading, known, learn=False)
     else:
         path = locate(data)
         if own := _own_source(path, store, segmentation.date):
             day, reading = day or segmentation.date, Settings(input=own.settings.input)
         file = read_customers(
-            path, day or date_in_name(path.name) or dt.date.today(), reading, known
+            path, day or date_in_name(path.name) or dt.date.today(), reading, known, learn=False
         )
 
     rows = triage(file.customers)
@@ -77,6 +81,10 @@ def score(
     if rows.conflicts.size:
         later, first = file.rows[rows.conflicts[:, 0]]
         warn(f"rows {first} and {later} share an id but differ. Each such row is scored.")
+    for column in customers.columns:
+        if column.name in segmentation.encoder.used and column.unreadable > MANY * len(customers):
+            warn(f'"{column.name}" has {column.unreadable:,} unreadable values, taken as missing.')
+    segmentation = with_fixed_dates(segmentation, customers)
     scores = assignments_table(segmentation, customers).astype({"segment_name": "str"})
     fit = replace(segmentation.fit, assigner=aged(segmentation, customers.date))
     for unlike in unlike_columns(fit, customers, scores["is_outlier"].to_numpy()):
@@ -112,7 +120,8 @@ def published_date(store: Store, wanted: dt.date | str | None) -> dt.date:
 
 def _require_columns(file: CustomerFile, segmentation: Segmentation) -> None:
     present = {column.name: column for column in file.customers.columns}
-    wanted = lacking(segmentation.encoder, file.customers)
+    lists = {column.name: column.tag_of for column in segmentation.columns}
+    wanted = dict.fromkeys(lists.get(n) or n for n in lacking(segmentation.encoder, file.customers))
     if absent := [f'"{name}"' for name in wanted if name not in present]:
         raise InputError(
             f"{file.name} lacks {', '.join(absent)}, which the model of {segmentation.date} "
@@ -122,7 +131,7 @@ def _require_columns(file: CustomerFile, segmentation: Segmentation) -> None:
         if present[name].missing < len(file.customers):  # an empty column is only gaps
             raise InputError(
                 f'in {file.name}, the column "{name}" is not of the type that the model of '
-                f"{segmentation.date} was fitted on ({present[name].reason}). Check the export."
+                f"{segmentation.date} was fitted on ({explain(present[name])}). Check the export."
             )
 
 

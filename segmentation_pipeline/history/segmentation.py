@@ -2,15 +2,16 @@
 
 import datetime as dt
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from segmentation_pipeline.clustering.model import Model
-from segmentation_pipeline.customers import Column
+from segmentation_pipeline.columns import Column
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.history.drift import Histogram
-from segmentation_pipeline.ingest.values.written import are_thousands
+from segmentation_pipeline.history.version_1 import model_from_version_1
 from segmentation_pipeline.selection.verdict import Verdict
 from segmentation_pipeline.settings import Columns, Features, Select, Sweep
 from segmentation_pipeline.storage import codec
@@ -99,6 +100,7 @@ class Segmentation:
     histograms: tuple[Histogram, ...]  # of this snapshot
     refit_advice: str | None = None  # why `auto` would not have kept a frozen model
     keeps_own: bool = False  # a rerun that kept the model which the snapshot had
+    keeps_readings: bool = False  # whether `columns` are the inherited ones
     former: tuple[Former, ...] = ()  # the latest first
     vanished: tuple[Vanished, ...] = ()
     format_version: int = FORMAT_VERSION
@@ -119,22 +121,13 @@ class Segmentation:
     def has_ids(self) -> bool:
         return any(column.role == "id" for column in self.columns)
 
+    def view(self, customers: Customers) -> Customers:
+        """This snapshot's customers as its model reads them."""
+        return customers.as_inherited() if self.keeps_readings else customers
+
     def save(self, store: Store) -> None:
         codec.save(store.model(self.date), self, one_file=True)
 
     @classmethod
     def load(cls, store: Store, date: dt.date) -> "Segmentation":
-        return codec.load_record(store.model(date), cls, MODEL_REMEDY, _from_version_1)
-
-
-def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
-    """Of a reading it kept only the order of dates. The rest shows in what was read."""
-    histograms = {each["column"]: each for each in record["histograms"]}
-    for column in record["columns"]:
-        if found := histograms.get(column["name"]):
-            column["reading"] = {
-                "date_order": column["date_order"],
-                "thousands": are_thousands(np.array(found["edges"])),
-                "na_is_level": "na" in found["levels"] or None,
-            }
-    return record | {"format_version": FORMAT_VERSION}
+        return codec.load_record(store.model(date), cls, MODEL_REMEDY, model_from_version_1)

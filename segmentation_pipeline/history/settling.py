@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from segmentation_pipeline.clustering.model import by_size
+from segmentation_pipeline.columns import Reason, Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.features.encoder import Encoder
-from segmentation_pipeline.history.ageing import aged, fixed_dates
+from segmentation_pipeline.history.ageing import aged, fixed_dates, with_fixed_dates
 from segmentation_pipeline.history.assigning import fit_assigner, place
 from segmentation_pipeline.history.decision import Review, count_members, review
 from segmentation_pipeline.history.drift import Histogram, histograms
@@ -22,7 +23,6 @@ from segmentation_pipeline.history.segmentation import Fit, Former, Identity, Re
 from segmentation_pipeline.history.tracing import Membership, trace, trace_model, trace_tables
 from segmentation_pipeline.selection.selecting import Selection
 from segmentation_pipeline.settings import Settings
-from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.source import Source
 from segmentation_pipeline.storage.store import Store
@@ -47,8 +47,15 @@ def settle(
     highest_id = Ledger.load(store).highest_id
     own, parent = (each.segmentation if each else None for each in (kin.own, kin.parent))
     if own and source.purpose == "rebuild":
-        return replace(own, ids_seen=highest_id, keeps_own=True)
+        return replace(
+            own,
+            ids_seen=highest_id,
+            keeps_own=True,
+            keeps_readings=True,
+            columns=customers.as_inherited().columns,
+        )
 
+    unwanted = Unwanted.of(settings.columns.ignore, customers.columns)
     earlier = [each.segmentation for each in kin.nearest_first]
     # A snapshot's own model shows nothing of how dates move if it was fitted on this very day.
     guide = next((s.fit for s in earlier if s.fit.date != date), own.fit if own else None)
@@ -56,24 +63,30 @@ def settle(
     fit, clusters = _fresh_fit(customers, encoder, selection, settings, own_histograms, fixed)
     kept, found = None, Review(False, FIRST)
     for relative in kin.nearest_first:
-        inherited = _inherited(relative, customers, settings, fixed)
+        inherited = _inherited(relative, customers, unwanted)
         found = review(relative, inherited, fit, selection.champion.has_gaps, customers, source)
         if found.keep:
             kept, fit = relative.segmentation, inherited
             break
 
+    if kept and customers.inherited:
+        customers = customers.as_inherited()
+        own_histograms = histograms(customers)
     if kin.following and not kept:
         with suppress(DamagedFile):
             earlier.append(Segmentation.load(store, kin.following))
     before = [h for each in earlier for h in (*each.histograms, *each.fit.histograms)]
-    banned = words_only_of([*before, *own_histograms], settings.columns.ignore)
+    held_back = {column.name for column in customers.columns if column.reason == Reason.SENSITIVE}
+    banned = words_only_of(
+        [*before, *own_histograms], lambda n: unwanted.covers(n) or n in held_back
+    )
     naming = Naming(name_segments, customers, fit.assigner, banned)
     if kept:
         segments = kept.segments
     else:
         predecessors = _predecessors(kin, earlier, customers, clusters, store)
         segments = identify(clusters, predecessors, highest_id, naming)
-    if settings.columns.ignore:
+    if unwanted or held_back:
         segments = naming.carried(
             segments, parent.segments if parent and parent.date < date else ()
         )
@@ -91,7 +104,8 @@ def settle(
         columns=customers.columns,
         histograms=own_histograms,
         refit_advice=found.advice,
-        former=_former(own, segments, settings),
+        keeps_readings=bool(kept),
+        former=_former(own, segments, unwanted),
     )
     if own and kept is own:
         settled = replace(settled, keeps_own=True)
@@ -102,14 +116,12 @@ def settle(
     return replace(settled, vanished=vanished_levels(settled, before, customers))
 
 
-def _inherited(
-    relative: Published, customers: Customers, settings: Settings, fixed: tuple[str, ...]
-) -> Fit:
+def _inherited(relative: Published, customers: Customers, unwanted: Unwanted) -> Fit:
     """The relative's model as of this snapshot, with no trace of a column that is now ignored."""
-    old, ignored = relative.segmentation, {name_key(name) for name in settings.columns.ignore}
-    if old.fit.fixed_dates is None:
-        old = replace(old, fit=replace(old.fit, fixed_dates=fixed))
-    known = tuple(each for each in old.fit.histograms if name_key(each.column) not in ignored)
+    old = with_fixed_dates(relative.segmentation, customers)
+    known = tuple(
+        each for each in old.fit.histograms if not unwanted.covers(each.column, each.kind == "date")
+    )
     return replace(old.fit, assigner=aged(old, customers.date), histograms=known)
 
 
@@ -137,11 +149,12 @@ def _predecessors(
 
 
 def _former(
-    own: Segmentation | None, segments: tuple[Identity, ...], settings: Settings
+    own: Segmentation | None, segments: tuple[Identity, ...], unwanted: Unwanted
 ) -> tuple[Former, ...]:
     """None is kept from a time when a column that is now ignored was stored."""
-    ignored = {name_key(name) for name in settings.columns.ignore}
-    if not own or any(c.role != "ignored" and name_key(c.name) in ignored for c in own.columns):
+    if not own or any(
+        c.role != "ignored" and unwanted.covers(c.name, c.kind == "date") for c in own.columns
+    ):
         return ()
     versions, seen = [], {frozenset(segment.id for segment in segments)}
     for version in (Former(own.fit.assigner, own.segments), *own.former):

@@ -3,24 +3,27 @@
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.customers import FEATURE_ROLES, Column, Customers
+from segmentation_pipeline.columns import FEATURE_ROLES, Column
+from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.history.assigning import place
 from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.selection.scores import COMMON_ROWS
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
 
 
 def columns_table(segmentation: Segmentation) -> pd.DataFrame:
     encoder = segmentation.encoder
+    used = {*encoder.used, *(c.tag_of for c in segmentation.columns if c.name in encoder.used)}
 
     def reason(column: Column) -> str:
-        note = encoder.notes.get(column.name)
-        if column.role in FEATURE_ROLES and column.name not in encoder.used and not note:
+        note = encoder.notes.get(column.name) if column.role in FEATURE_ROLES else None
+        if column.role in FEATURE_ROLES and column.name not in used and not note:
             note = f"left out: the model of {segmentation.fit.date} was fitted without it"
-        return f"{column.reason.removesuffix('.')}; {note}" if note else column.reason
+        return f"{explain(column)}; {note}" if note else explain(column)
 
     return pd.DataFrame(
-        {"column": c.name, "role": c.role, "used": c.name in encoder.used, "reason": reason(c)}
+        {"column": c.name, "role": c.role, "used": c.name in used, "reason": reason(c)}
         for c in segmentation.columns
     )
 

@@ -96,7 +96,11 @@ def trace(old: Membership, customers: Customers, clusters: np.ndarray, k: int) -
 def trace_model(old: Assigner, customers: Customers, clusters: np.ndarray, k: int) -> Trace:
     """By where another model of the same day puts these very customers."""
     rows = sample_rows(len(customers), TRACED_ROWS, 0)
-    return Trace(crosstab(place(old, customers.take(rows)).cluster, clusters[rows], old.model.k, k))
+    return Trace(
+        crosstab(
+            place(old, customers.take(rows).as_inherited()).cluster, clusters[rows], old.model.k, k
+        )
+    )
 
 
 def trace_tables(
@@ -117,7 +121,7 @@ def trace_tables(
 def _by_profile(
     old: Segmentation, customers: Customers, clusters: np.ndarray, shape: tuple[int, int]
 ) -> np.ndarray:
-    assigner = aged(old, customers.date)
+    assigner, customers = aged(old, customers.date), customers.as_inherited()
     placed = place(assigner, customers)
     if placed.outlier.mean() > MANY_UNLIKE:  # perhaps everybody has moved, as in a price rise
         rescaled = place(assigner, _rescaled(customers, old))

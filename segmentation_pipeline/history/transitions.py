@@ -50,7 +50,8 @@ class Transition:
         by_model = np.zeros(len(origins), bool)
         if len(movers := np.flatnonzero(moved)):
             again = place(
-                aged(old.segmentation, self.customers.date), self.customers.take(movers)
+                aged(old.segmentation, self.customers.date),
+                self.customers.take(movers).as_inherited(),
             ).cluster
             by_model[movers] = again == origins[movers]
 

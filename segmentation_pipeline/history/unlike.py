@@ -28,7 +28,8 @@ def unlike_columns(fit: Fit, customers: Customers, outliers: np.ndarray) -> Iter
         each.column: np.array(each.edges) for each in fit.histograms if each.kind != "category"
     }
     for number in fit.assigner.encoder.numbers:
-        if number.name not in customers.values or not len(edges := deciles[number.name]):
+        edges = deciles.get(number.name, np.empty(0))
+        if number.name not in customers.values or not len(edges):
             continue
         values = customers.values[number.name].to_numpy()[::step]
         filled = values[~np.isnan(values) & (values != 0)]

@@ -5,13 +5,13 @@ import gzip
 import zipfile
 import zlib
 from collections.abc import Sequence
-from typing import IO
 
 import pandas as pd
 import pyarrow as pa
 from upath import UPath
 
-from segmentation_pipeline.customers import Column, CustomerFile
+from segmentation_pipeline.columns import Column
+from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.formats.columnar import read_frame, read_parquet_file
 from segmentation_pipeline.ingest.formats.delimited import read_delimited
@@ -20,15 +20,15 @@ from segmentation_pipeline.ingest.formats.workbook import read_workbook
 from segmentation_pipeline.ingest.snapshots import SUFFIXES, format_of
 from segmentation_pipeline.ingest.typed_table import type_table
 from segmentation_pipeline.settings import Input, Settings
+from segmentation_pipeline.storage.files import arrow_file
 
 
 def read_customers(
-    path: UPath, date: dt.date, settings: Settings, known: Sequence[Column] = ()
+    path: UPath, date: dt.date, settings: Settings, known: Sequence[Column] = (), learn: bool = True
 ) -> CustomerFile:
     """Read a CSV, Parquet or Excel file. Columns that are `known` keep their roles."""
     try:
-        with path.open("rb") as stream:
-            table = _read_table(path.name, stream, settings.input)
+        table = _read_table(path, settings.input)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError):
@@ -40,25 +40,32 @@ def read_customers(
         raise InputError(
             f"cannot read {path}: {error.strerror or error}. Check the path and its permissions."
         ) from None
-    file = type_table(table, date, settings, known)
+    file = type_table(table, date, settings, known, learn)
     pa.default_memory_pool().release_unused()  # the text's memory, which later stages need
     return file
 
 
 def customers_from_frame(
-    frame: pd.DataFrame, date: dt.date, settings: Settings, known: Sequence[Column] = ()
+    frame: pd.DataFrame,
+    date: dt.date,
+    settings: Settings,
+    known: Sequence[Column] = (),
+    learn: bool = True,
 ) -> CustomerFile:
     """The same for a frame, whose rows are counted from 1. A named index is a column."""
-    return type_table(read_frame(frame), date, settings, known)
+    return type_table(read_frame(frame), date, settings, known, learn)
 
 
-def _read_table(name: str, stream: IO[bytes], options: Input) -> RawTable:
-    match format_of(name):
-        case "text":
-            return read_delimited(name, stream, options.encoding)
-        case "parquet":
-            return read_parquet_file(name, stream)
-        case "workbook":
-            return read_workbook(name, stream, options.sheet)
+def _read_table(path: UPath, options: Input) -> RawTable:
+    name = path.name
+    with path.open("rb") as stream:
+        match format_of(name):
+            case "text":
+                return read_delimited(name, stream, options.encoding)
+            case "parquet":
+                with arrow_file(path) as file:
+                    return read_parquet_file(name, file)
+            case "workbook":
+                return read_workbook(name, stream, options.sheet)
     endings = ", ".join(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
     raise InputError(f"{name} is not of a type that can be read. Save it as one of: {endings}.")

@@ -2,62 +2,100 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from segmentation_pipeline.customers import Column, CustomerFile
+import tomlkit
+
+from segmentation_pipeline.columns import FEATURE_ROLES, Column
+from segmentation_pipeline.customers import CustomerFile
+from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.ingest.roles.given import KIND_LISTS, ROLE_LISTS
 from segmentation_pipeline.settings import Input
+from segmentation_pipeline.spelling import level_key
 
 _MEANINGS = {
     "outcomes": "Reported by segment, never clustered on.",
     "descriptors": "Profiled, never clustered on.",
     "ignore": "Neither used nor stored.",
-    "numeric": "The next three lists are clustered on.",
+    "numeric": "The lists from here on are clustered on.",
+    "lists": "Cells that hold several tags.",
+    "ordinal": "Levels in their order, lowest first.",
+    "missing": "Codes that stand for a missing value. [] says that a column has none.",
 }
-_CONTROL = r"[\x00-\x1f\x7f]"
+_CLOSING = """
+# Choose the model yourself instead of by its scores.
+# [select]
+# algorithm = "kprototypes"
+# k = 4
+"""
 
 
-def settings_template(file: CustomerFile, given: Input | None = None) -> str:
+def settings_template(
+    file: CustomerFile, given: Input | None = None, out: str | None = None
+) -> str:
     """`given` holds the options that the file was read with, so that they need no repeating."""
-    columns = file.customers.columns
-    lines = [
-        _comment(
-            f"Roles inferred from {file.name}. Move a name to another list to change its role."
-        ),
-        "# A column that is in no list is inferred on each run.",
-        "",
-        *_input_section(columns, given or Input()),
-        "[columns]",
-    ]
-    ids = [f"id = {_quoted(c.name)}  {_comment(c.reason)}" for c in columns if c.role == "id"]
-    lines += ids or ['# id = "customer_id"  # none was found, so rows are numbered from 1']
-    for role, key in ROLE_LISTS.items():
-        lines += _list(key, [column for column in columns if column.role == role])
+    columns = [column for column in file.customers.columns if not column.tag_of]
+    document = tomlkit.document()
+    _note(
+        document,
+        f"Roles inferred from {file.name}. Move a name to another list to change its role.",
+    )
+    _note(document, "A column that is in no list is inferred on each run.")
+    if stated := _stated(columns, given or Input()):
+        document["input"] = stated
+    if out:
+        document["output"] = {"path": out}
+
+    table = tomlkit.table()
+    if ids := [column for column in columns if column.role == "id"]:
+        table["id"] = tomlkit.item(ids[0].name).comment(explain(ids[0]))
+    else:
+        _note(table, 'id = "customer_id"  # none was found, so rows are numbered from 1')
+    features = [column for column in columns if column.role in FEATURE_ROLES]
+    lists = {key: [c for c in columns if c.role == role] for role, key in ROLE_LISTS.items()}
     for kind, key in KIND_LISTS.items():
-        lines += _list(key, [column for column in file.customers.features if column.kind == kind])
-    lines += ["", "# Choose the model yourself instead of by its scores.", "# [select]"]
-    lines += ['# algorithm = "kprototypes"', "# k = 4"]
-    return "\n".join(lines) + "\n"
+        lists[key] = [c for c in features if c.kind and c.written_as == kind and not c.ranks]
+    lists["lists"] = [column for column in features if not column.kind]
+    orders = {column.name: _order(file, column) for column in features if column.ranks}
+    # Levels that share a rank have no place in a list, and are inferred again.
+    orders = {name: levels for name, levels in orders.items() if levels}
+    codes = {c.name: list(c.reading.codes) for c in columns if c.reading and c.reading.codes}
+    for key, listed in lists.items():
+        _heading(table, key)
+        table[key] = array = tomlkit.array()
+        for column in listed:
+            array.add_line(column.name, indent="  ", comment=_printable(explain(column)))
+        array.add_line(indent="") if listed else None
+    for key, entries in (("ordinal", orders), ("missing", codes)):
+        if entries:
+            table[key] = tomlkit.item(entries).comment(_MEANINGS[key])
+    document["columns"] = table
+    return tomlkit.dumps(document) + _CLOSING
 
 
-def _input_section(columns: Sequence[Column], given: Input) -> list[str]:
-    stated = given.model_dump(exclude_defaults=True)
+def _stated(columns: Sequence[Column], given: Input) -> dict[str, Any]:
+    stated = given.model_dump(exclude_defaults=True, exclude={"path"})
     orders = {column.reading.date_order for column in columns if column.reading} - {None}
-    if len(orders) == 1:
-        stated.setdefault("date_order", orders.pop())
-    lines = [f"{key} = {_quoted(value)}" for key, value in stated.items() if key != "path"]
-    return ["[input]", *lines, ""] if lines else []
+    return {"date_order": orders.pop()} | stated if len(orders) == 1 else stated
 
 
-def _list(key: str, columns: Sequence[Column]) -> list[str]:
-    heading = ["", _comment(_MEANINGS[key])] if key in _MEANINGS else []
-    entries = [f"  {_quoted(column.name)},  {_comment(column.reason)}" for column in columns]
-    return [*heading, f"{key} = [", *entries, "]"] if entries else [*heading, f"{key} = []"]
+def _order(file: CustomerFile, column: Column) -> list[str]:
+    spelled = {
+        level_key(level): level for level in file.customers.values[column.name].cat.categories
+    }
+    order = [spelled.get(key, key) for key in sorted(column.ranks, key=column.ranks.__getitem__)]
+    return order if len(set(column.ranks.values())) == len(order) else []
 
 
-def _quoted(text: str) -> str:
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + re.sub(_CONTROL, lambda found: f"\\u{ord(found[0]):04x}", escaped) + '"'
+def _heading(table: Any, key: str) -> None:
+    if key in _MEANINGS:
+        table.add(tomlkit.nl())
+        _note(table, _MEANINGS[key])
 
 
-def _comment(text: str) -> str:
-    return "# " + re.sub(_CONTROL, " ", text.encode(errors="replace").decode())
+def _note(container: Any, text: str) -> None:
+    container.add(tomlkit.comment(_printable(text)))
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f]", " ", text.encode(errors="replace").decode())

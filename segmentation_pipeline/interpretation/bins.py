@@ -17,7 +17,7 @@ from segmentation_pipeline.interpretation.rounding import (
     roundest_between,
     roundest_date_between,
 )
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.spelling import YES, level_keys
 
 QUANTILES = 40  # a threshold is then within about 1% of the customers of the best one
 FREE_LEVELS = 30  # in a longer list, a level that is seen only a few times is an accident
@@ -89,7 +89,8 @@ def _level_bins(identifier: str, column: pd.Series, training: np.ndarray) -> Bin
     support = LEVEL_SUPPORT if np.count_nonzero(counts) > FREE_LEVELS else 1
     # A NUL would end the text of the statement.
     named = [code for code in np.flatnonzero(counts >= support) if "\0" not in levels[code]]
-    named.sort(key=lambda code: (level_key(levels[code]) != "1", -counts[code], levels[code]))
+    keys = level_keys(levels)
+    named.sort(key=lambda code: (keys[code] != YES, -counts[code], levels[code]))
     bins = np.append(np.full(len(levels), len(named)), len(named) + 1)
     bins[named] = np.arange(len(named))
     return Bins(identifier, False, [_quoted(levels[code], "'") for code in named], bins[codes])

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from segmentation_pipeline.columns import Reason
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import Groups, ratio
 from segmentation_pipeline.interpretation.phrases import is_calendar_year, shorten
@@ -14,6 +15,7 @@ from segmentation_pipeline.interpretation.traits import (
     Trait,
     portray,
 )
+from segmentation_pipeline.spelling import level_key
 
 STATED_TRAITS = 3  # as many figures as one sentence carries
 STATED_CONTRAST = 0.25  # after the first trait, a fainter one would only pad the sentence
@@ -51,12 +53,14 @@ def describe_segments(
 
 
 def _minorities(portraits: Portraits, group: int, stated: list[Trait]) -> list[Trait]:
-    """Uncommon levels that are far commoner here, of any category but an outcome."""
+    """Uncommon levels that are far commoner here, but for outcomes and sensitive attributes."""
     sample, customers = portraits.sample, portraits.customers
     contrast, size = Contrast.of(sample, group), sample.population[group] / sample.population.sum()
     found = []
     for name in sorted(
-        c.name for c in customers.columns if c.kind == "category" and c.role != "outcome"
+        c.name
+        for c in customers.columns
+        if c.kind == "category" and c.role != "outcome" and c.reason != Reason.SENSITIVE
     ):
         levels, codes = customers.values[name].cat.categories, customers.values[name].array.codes
         shares = contrast.shares(codes.astype(int) + 1, len(levels) + 1)
@@ -82,6 +86,7 @@ class _Figures:
     def __init__(self, customers: Customers, groups: Groups) -> None:
         self.customers, self.groups = customers, groups
         self.kinds = {column.name: column.kind for column in customers.columns}
+        self.ages = {column.name for column in customers.columns if column.is_age}
         self.tallies: dict[str, np.ndarray] = {}
 
     def fact(self, trait: Trait, group: int) -> str:
@@ -92,6 +97,13 @@ class _Figures:
         if trait.levels:
             here, overall = self._shares(trait, group)
             return f"{name} is {_levels(trait)} for {here} ({overall} overall)"
+        if trait.column in self.customers.ranks:
+            tally = self._tally(trait.column)
+            here, overall = (
+                self._median(trait.column, n) for n in (tally[group], tally.sum(axis=0))
+            )
+            return f"{name} is typically “{here}” (“{overall}” overall)"
+        name = f"age by {name}" if trait.column in self.ages else name
         sums, known = self._tally(trait.column).T
         means = sums[group] / known[group], float(ratio(sums.sum(), known.sum()))
         here, overall = (self._amount(trait.column, mean) for mean in means)
@@ -101,6 +113,13 @@ class _Figures:
         here, overall = self._shares(trait, group)
         name = shorten(trait.column, TEXT_WIDTH)
         return f"{name} {_levels(trait)} ({here}, against {overall} overall)"
+
+    def _median(self, name: str, counts: np.ndarray) -> str:
+        levels, ranks = self.customers.values[name].cat.categories, self.customers.ranks[name]
+        ranked = [at for at, level in enumerate(levels) if level_key(level) in ranks]
+        ranked.sort(key=lambda at: ranks[level_key(levels[at])])
+        reached = counts[ranked].cumsum()
+        return shorten(levels[ranked[np.searchsorted(reached, reached[-1] / 2)]], TEXT_WIDTH)
 
     def _amount(self, name: str, mean: float) -> str:
         if self.kinds[name] == "date":

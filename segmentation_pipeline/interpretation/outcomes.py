@@ -17,7 +17,7 @@ from segmentation_pipeline.interpretation.groups import (
 )
 from segmentation_pipeline.interpretation.predictors import Predictors
 from segmentation_pipeline.parallel import thread_map
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.spelling import YES, level_keys
 from segmentation_pipeline.storage.schemas import OUTCOMES
 
 UPPER_QUANTILE = 0.975  # of a two-sided 95% interval
@@ -76,9 +76,10 @@ def outcome_separation(customers: Customers, labels: np.ndarray) -> float:
 
 def headline_level(levels_with_shares: Mapping[str, float]) -> str:
     """The level worth showing: the one that means yes, else the rarest."""
+    keys = dict(zip(levels_with_shares, level_keys(levels_with_shares), strict=True))
     return min(
         levels_with_shares,
-        key=lambda level: (level_key(level) != "1", levels_with_shares[level], level),
+        key=lambda level: (keys[level] != YES, levels_with_shares[level], level),
     )
 
 

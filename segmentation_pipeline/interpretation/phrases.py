@@ -3,12 +3,16 @@
 The word lists only polish English headers. Any other column is named as it is written.
 """
 
-import re
 from dataclasses import dataclass
 
+import numpy as np
+
+from segmentation_pipeline.columns import PART, Column
 from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.headers.name import Name
+from segmentation_pipeline.headers.vocabulary import split
 from segmentation_pipeline.interpretation.traits import Trait
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.spelling import level_keys
 
 WORDS_WIDTH = 26  # of a column or a level, so that any one phrase fits in a name
 CODE_LENGTH = 2  # a level this short means nothing without its column
@@ -58,7 +62,8 @@ def shorten(text: str, width: int) -> str:
 
 
 def phrase(trait: Trait, customers: Customers) -> Phrase:
-    words = _words(trait.column)
+    (column,) = (each for each in customers.columns if each.name == trait.column)
+    words = _words(column.name.removeprefix(f"{column.tag_of}{PART}"))
     subject = _joined(_without(words, _FILLERS))
     match trait.form:
         case "missing":
@@ -68,17 +73,17 @@ def phrase(trait: Trait, customers: Customers) -> Phrase:
         case "some":
             return Phrase("with", subject)
         case "is" | "is_not":
-            keys = {level_key(level) for level in customers.values[trait.column].cat.categories}
+            keys = level_keys(customers.values[trait.column].cat.categories)
             # Among other numbers, 0 and 1 are codes and not answers.
             coded = any(key.isdigit() and key not in ("0", "1") for key in keys)
-            stated = _level_phrase(trait.levels, words, coded)
+            stated = _level_phrase(trait.levels, trait.key, words, coded)
             if trait.form == "is":
                 return stated
             if stated.lead == "with":
                 return Phrase("no", stated.subject)
             return Phrase("not", str(stated))
         case _:
-            return _amount_phrase(trait, words, subject, customers)
+            return _amount_phrase(trait, column, words, subject, customers)
 
 
 def is_calendar_year(column: str, typical: float) -> bool:
@@ -87,9 +92,8 @@ def is_calendar_year(column: str, typical: float) -> bool:
 
 def _words(column: str) -> list[str]:
     """`OrderValue` and `order_value` both give order, value. Acronyms keep their case."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[_.]", " ", column)
     shouted = column.isupper() and len(column) > 4
-    words = [w if (w.isupper() and not shouted) else w.lower() for w in spaced.split()]
+    words = [w if (w.isupper() and not shouted) else w.lower() for w in split(column)]
     return words or [column]
 
 
@@ -106,9 +110,9 @@ def _joined(words: list[str]) -> str:
     return shorten(" ".join(words), WORDS_WIDTH)
 
 
-def _level_phrase(levels: tuple[str, ...], words: list[str], coded: bool) -> Phrase:
+def _level_phrase(levels: tuple[str, ...], key: str, words: list[str], coded: bool) -> Phrase:
     stem = _without(words, _FILLERS)
-    key, subject = level_key(levels[0]), _joined(stem)
+    subject = _joined(stem)
     if len(levels) > 2:
         return Phrase("", f"{subject} such as {shorten(levels[0], WORDS_WIDTH)}")
     if len(levels) == 1 and key in ("1", "0", "none") and not coded:
@@ -132,13 +136,19 @@ def _is_adjective(words: list[str]) -> bool:
     return words[0] == "is" or words[0].endswith(_ADJECTIVE_ENDINGS)
 
 
-def _amount_phrase(trait: Trait, words: list[str], subject: str, customers: Customers) -> Phrase:
-    is_date = any(c.name == trait.column and c.kind == "date" for c in customers.columns)
-    is_year = not is_date and is_calendar_year(
-        trait.column, customers.values[trait.column].median()
-    )
-    is_birth = (is_date or is_year) and bool({"birth", "born", "dob", "birthdate"} & set(words))
-    if is_birth or words in (["age"], ["customer", "age"], ["age", "years"]):
+def _amount_phrase(
+    trait: Trait, column: Column, words: list[str], subject: str, customers: Customers
+) -> Phrase:
+    is_date, typical = column.kind == "date", np.nanmedian(customers.amounts(column.name))
+    is_year = not is_date and is_calendar_year(column.name, typical)
+    is_birth = column.is_age or ((is_date or is_year) and Name(column.name).has("birth"))
+    if is_birth or words in (
+        ["age"],
+        ["customer", "age"],
+        ["age", "years"],
+        ["your", "age"],
+        ["age", "group"],
+    ):
         low, middle, high, subject = "younger", "mid-age", "older", ""
     elif is_date or is_year:
         low, middle, high = "recent", "mid-period", "early"

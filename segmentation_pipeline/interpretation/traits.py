@@ -10,7 +10,7 @@ import pandas as pd
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import Sample, draw_sample, is_category
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.spelling import NO, level_keys
 
 Form = Literal["is", "is_not", "missing", "high", "low", "middle", "zero", "some"]
 
@@ -37,6 +37,7 @@ class Trait:
     form: Form
     holds: np.ndarray  # (sampled rows,) whom it is true of
     levels: tuple[str, ...] = ()  # for `is` and `is_not`, the segment's commonest first
+    key: str = ""  # the first of them, by `level_keys`
 
     def worth(self, contrast: "Contrast") -> float:
         """Rounded, so that one fact in two columns ties and the first by name wins."""
@@ -48,7 +49,7 @@ class Trait:
             return PLAINNESS.get(self.form, AMOUNT)
         if len(self.levels) > 1:
             return SEVERAL_LEVELS
-        if not _is_denial(self.levels[0]):
+        if not _is_denial(self.key):
             return 1.0
         return DENIAL if coverage >= NEARLY_ALL else PARTIAL_DENIAL
 
@@ -102,7 +103,7 @@ def portray(customers: Customers, segment_ids: np.ndarray, used: Iterable[str]) 
     if len(sample.groups) < 2:
         return Portraits(sample, drawn, [[]])
     names = sorted({column.name for column in customers.features} & set(used))
-    coded = {name: _coded(drawn.values[name]) for name in names}
+    coded = {name: _coded(drawn, name) for name in names}
     traits = []
     for group in range(len(sample.groups)):
         contrast = Contrast.of(sample, group)
@@ -112,17 +113,19 @@ def portray(customers: Customers, segment_ids: np.ndarray, used: Iterable[str]) 
             for trait in _candidates(name, codes, values, contrast)
             if contrast.inside[trait.holds].sum() >= COVERAGE
             and contrast.gap(trait.holds) >= CONTRAST
+            and not (trait.form == "missing" and name in drawn.ranks)
         ]
         traits.append(_most_telling(_without_echoes(candidates), contrast))
     return Portraits(sample, drawn, traits)
 
 
-def _coded(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def _coded(customers: Customers, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Each row's position among the levels or ascending values; missing ones come after them."""
-    if is_category(column):
+    column = customers.values[name]
+    if is_category(column) and name not in customers.ranks:
         codes, values = column.array.codes.astype(int), column.cat.categories.to_numpy(object)
     else:
-        codes, values = pd.factorize(column.to_numpy(), sort=True)
+        codes, values = pd.factorize(customers.amounts(name), sort=True)
     return np.where(codes < 0, len(values), codes), values
 
 
@@ -149,19 +152,21 @@ def _level_traits(
     outside: np.ndarray,
     contrast: Contrast,
 ) -> Iterator[Trait]:
-    commonest = np.argsort(-inside, kind="stable")
-    yield Trait(name, "is", codes == commonest[0], (levels[commonest[0]],))
+    commonest, keys = np.argsort(-inside, kind="stable"), level_keys(levels)
+    yield Trait(name, "is", codes == commonest[0], (levels[commonest[0]],), keys[commonest[0]])
     favoured = commonest[contrast.beyond_chance(inside, outside)[commonest]]
     for several in favoured[:2], favoured:
         if len(several) > 1:
-            yield Trait(name, "is", np.isin(codes, several), tuple(levels[several]))
+            yield Trait(
+                name, "is", np.isin(codes, several), tuple(levels[several]), keys[several[0]]
+            )
     shunned = int((outside - inside).argmax())
-    if len(levels) > 2 and inside[shunned] <= 1 - NEARLY_ALL and not _is_denial(levels[shunned]):
-        yield Trait(name, "is_not", codes != shunned, (levels[shunned],))
+    if len(levels) > 2 and inside[shunned] <= 1 - NEARLY_ALL and not _is_denial(keys[shunned]):
+        yield Trait(name, "is_not", codes != shunned, (levels[shunned],), keys[shunned])
 
 
-def _is_denial(level: str) -> bool:
-    return level_key(level).partition(" ")[0] in ("0", "no", "not", "none")
+def _is_denial(key: str) -> bool:
+    return key in (NO, "none") or key.startswith(("no ", "not "))
 
 
 def _amount_trait(

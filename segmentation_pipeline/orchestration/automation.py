@@ -3,7 +3,9 @@
 import datetime as dt
 import hashlib
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from itertools import takewhile
 
 import dagster as dg
@@ -16,11 +18,13 @@ from segmentation_pipeline.orchestration.project import Project, register
 from segmentation_pipeline.orchestration.records import (
     STAMP_TAG,
     Failed,
+    attempt_stamp,
     failed_snapshots,
     last_change,
 )
 from segmentation_pipeline.orchestration.run_options import run_config
 from segmentation_pipeline.orchestration.turns import OUT_TAG, PARTITION_TAG, Turns
+from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.publishing import finish_interrupted
 from segmentation_pipeline.storage.source import Request
@@ -32,6 +36,7 @@ SENSOR_SECONDS = 10
 QUIET_SECONDS = 60  # the schedule sees a file only once, so it goes by the file's age
 ATTEMPTS = 3  # a file that takes the machine down would otherwise do so for ever
 WATCHED = 8  # the newest files are followed one by one, and the others together
+RECHECK_SECONDS = 60
 SHOWN = 3  # problems told in full on each tick
 
 
@@ -42,6 +47,7 @@ class _Cursor(BaseModel):
     others: str = ""  # a digest of the other files' stamps
     planned: str = ""  # a digest of the files and the runs, when they were last acted on
     problems: str = ""
+    recheck: float | None = None  # when to see whether they were mended in the output folder
 
 
 @dg.sensor(
@@ -66,11 +72,13 @@ def _look(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorRes
     turns, folder = Turns(instance, store), scan_folder(path)
     turns.close_dead_runs()
     was = _Cursor.model_validate_json(context.cursor or "{}")
-    now = _stamped(folder).model_copy(update={"planned": was.planned, "problems": was.problems})
+    now = was.model_copy(update=_stamped(folder).model_dump(include={"newest", "others"}))
     changing = [date for date, stamp in now.newest.items() if was.newest.get(date) != stamp]
     if now.others != was.others and len(folder.dated) > WATCHED:
         changing = list(folder.dated)
-    state = _digest(now.newest, now.others, changing, folder.undated, last_change(instance, store))
+    state = _digest(
+        now.newest, now.others, changing, folder.undated, settings, last_change(instance, store)
+    )
 
     requests: list[dg.RunRequest] = []
     reason = ""
@@ -78,7 +86,7 @@ def _look(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorRes
         reason = f"Waiting for {', '.join(map(str, changing[-WATCHED:]))} to stop changing."
     if _running(turns) or turns.is_taken:  # perhaps a folder run, about to do these very files
         reason = "Waiting for the runs under way to finish."
-    elif state != was.planned:
+    elif state != was.planned or (was.recheck and was.recheck < time.time()):
         register(instance, [*folder.dated, *store.snapshots()])
         # Later snapshots wait for an earlier one that is arriving, so that ids follow the dates.
         whole = {
@@ -86,14 +94,17 @@ def _look(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorRes
             for date in takewhile(lambda d: d not in changing, folder.dated)
         }
         plan = _plan(Folder(whole, ()), store, turns, checked=1)
-        failed, problems = failed_snapshots(instance, store), list(plan.refused)
-        revision = Ledger.load(store).revision
-        for request in _with_restored(plan, folder, failed):
-            run = _next_attempt(request, folder, failed, store, revision)
-            if isinstance(run, str):
-                problems.append(run)
+        problems, revision = list(plan.refused), Ledger.load(store).revision
+        for each in _outstanding(plan, folder, instance, store, settings):
+            if problem := each.problem():
+                problems.append(problem)
             else:
-                requests.append(run)
+                requests.append(
+                    each.run(
+                        f"{each.request.date} {each.stamp} {revision} {each.after}".strip(), store
+                    )
+                )
+        now.recheck = time.time() + RECHECK_SECONDS if problems else None
         problems += [f"{file.name} is skipped: its name has no date." for file in folder.undated]
         now.planned, now.problems = state, _told(problems)
     if requests and now.problems:
@@ -129,29 +140,48 @@ def _plan(folder: Folder, store: Store, turns: Turns, checked: int = 0) -> Plan:
     return plan_folder(folder, store, checked=checked)
 
 
-def _with_restored(plan: Plan, folder: Folder, failed: dict[str, Failed]) -> list[Request]:
-    """A good file that is put back is up to date, but its partition shows the bad one's failure."""
-    restored = [
-        Request(date, file.path, "as_published")
-        for date in plan.up_to_date
-        if (last := failed.get(str(date))) and last.stamp != (file := folder.dated[date][0]).stamp
+@dataclass(frozen=True)
+class _Outstanding:
+    request: Request
+    file: Stamped
+    stamp: str
+    failed: Failed | None  # the last run, where it failed on this very file and these settings
+    after: str  # the last run that failed at all
+
+    def problem(self) -> str | None:
+        """Why the sensor does not run it."""
+        name, last = self.request.file.name, self.failed
+        if last and last.refusal:
+            return f"{name} is not published: {last.refusal}"
+        if last and last.attempts >= ATTEMPTS:
+            return f"{name} has failed {last.attempts} times. See run {last.run.run_id[:8]}."
+        return None
+
+    def run(self, key: str, store: Store) -> dg.RunRequest:
+        config = run_config(self.request)
+        if self.failed and not self.failed.refusal:  # an --ignore must survive a kill
+            config = {"ops": self.failed.run.run_config.get("ops", {})}
+        tags = {OUT_TAG: str(store.root), STAMP_TAG: self.stamp}
+        return dg.RunRequest(key, config, tags, partition_key=str(self.request.date))
+
+
+def _outstanding(
+    plan: Plan, folder: Folder, instance: dg.DagsterInstance, store: Store, settings: Settings
+) -> Iterator[_Outstanding]:
+    """Also an up-to-date snapshot whose rerun was interrupted, or whose good file was put back."""
+    failed = failed_snapshots(instance, store)
+    red = [
+        Request(d, folder.dated[d][0].path, "as_published")
+        for d in plan.up_to_date
+        if str(d) in failed
     ]
-    return sorted([*plan.in_order, *restored], key=lambda request: request.date)
-
-
-def _next_attempt(
-    request: Request, folder: Folder, failed: dict[str, Failed], store: Store, revision: int
-) -> dg.RunRequest | str:
-    """Or why there is none."""
-    stamp, last = _file(request, folder).stamp, failed.get(str(request.date))
-    if last and last.stamp == stamp and last.refusal:
-        return f"{request.file.name} is not published: {last.refusal}"
-    if last and last.stamp == stamp and last.attempts >= ATTEMPTS:
-        return (
-            f"{request.file.name} has failed {last.attempts} times. See run {last.run.run_id[:8]}."
-        )
-    key = f"{request.date} {stamp} {revision} {last.run.run_id if last else ''}".strip()
-    return _run(request, key, stamp, last, store)
+    for request in sorted([*plan.in_order, *red], key=lambda request: request.date):
+        listed = (file for file in folder.dated.get(request.date, ()) if file.path == request.file)
+        file, last = next(listed, None) or Stamped.of(request.file), failed.get(str(request.date))
+        stamp = attempt_stamp(file, settings)
+        same = last if last and last.stamp == stamp else None
+        if not (same and same.refusal and request in red):
+            yield _Outstanding(request, file, stamp, same, last.run.run_id if last else "")
 
 
 def outstanding_schedule(cron: str) -> dg.ScheduleDefinition:
@@ -169,38 +199,19 @@ def outstanding_schedule(cron: str) -> dg.ScheduleDefinition:
         turns, folder = Turns(context.instance, store), scan_folder(path)
         turns.close_dead_runs()
         running, plan = _running(turns), _plan(folder, store, turns)
-        failed = failed_snapshots(context.instance, store)
-        outstanding = _with_restored(plan, folder, failed)
-        arrived = takewhile(lambda request: _is_quiet(_file(request, folder)), outstanding)
-        due = [request for request in arrived if str(request.date) not in running]
+        outstanding = list(_outstanding(plan, folder, context.instance, store, project.settings()))
+        arrived = takewhile(lambda each: _is_quiet(each.file), outstanding)
+        due = [each for each in arrived if str(each.request.date) not in running]
         if not due:
             states = (
                 f"Nothing is outstanding in {path}: {len(plan.up_to_date)} up to date, "
                 f"{len(outstanding)} running or still arriving."
             )
             return dg.SkipReason(f"{states} {_told(plan.refused)}".strip())
-        register(context.instance, [request.date for request in due])
-        return [
-            _run(r, str(r.date), _file(r, folder).stamp, failed.get(str(r.date)), store)
-            for r in due
-        ]
+        register(context.instance, [each.request.date for each in due])
+        return [each.run(str(each.request.date), store) for each in due]
 
     return outstanding_snapshots
-
-
-def _run(
-    request: Request, key: str, stamp: str, last: Failed | None, store: Store
-) -> dg.RunRequest:
-    config = run_config(request)
-    if last and last.stamp == stamp and not last.refusal:  # an --ignore must survive a kill
-        config = {"ops": last.run.run_config.get("ops", {})}
-    tags = {OUT_TAG: str(store.root), STAMP_TAG: stamp}
-    return dg.RunRequest(key, config, tags, partition_key=str(request.date))
-
-
-def _file(request: Request, folder: Folder) -> Stamped:
-    listed = (file for file in folder.dated.get(request.date, ()) if file.path == request.file)
-    return next(listed, None) or Stamped.of(request.file)
 
 
 def _running(turns: Turns) -> set[str]:

@@ -5,10 +5,14 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.errors import DamagedFile, InputError
 
 _KEY = "at fault"
-_KINDS: dict[str, type[Exception]] = {"input": InputError, "machine": OSError}
+_KINDS: dict[str, type[Exception]] = {
+    "damage": DamagedFile,
+    "input": InputError,
+    "machine": OSError,
+}
 
 
 @contextmanager
@@ -23,8 +27,17 @@ def as_failure() -> Iterator[None]:
 
 def fault_in(events: Iterable[dg.DagsterEvent]) -> Exception | None:
     """The `InputError` or `OSError` that stopped a run, if one did."""
+    for kind, message in _faults(events):
+        return OSError(message) if kind == "machine" else InputError(message)
+    return None
+
+
+def kind_of_fault(events: Iterable[dg.DagsterEvent]) -> str | None:
+    return next((kind for kind, _ in _faults(events)), None)
+
+
+def _faults(events: Iterable[dg.DagsterEvent]) -> Iterator[tuple[str, str | None]]:
     for event in events:
         failure = event.step_failure_data.user_failure_data if event.is_step_failure else None
         if failure and _KEY in failure.metadata:
-            return _KINDS[str(failure.metadata[_KEY].value)](failure.description)
-    return None
+            yield str(failure.metadata[_KEY].value), failure.description

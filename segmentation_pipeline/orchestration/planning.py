@@ -43,13 +43,13 @@ def plan_file(file: UPath, date: dt.date | None, store: Store, refit: bool) -> P
 def plan_folder(
     folder: Folder, store: Store, restate: bool = False, refit: bool = False, checked: int = 0
 ) -> Plan:
-    """`refit` is for the latest file. Damage is looked for in the last `checked`, or in all."""
+    """`refit` is for the latest snapshot. Damage is looked for in the last `checked`, or in all."""
     snapshots, plan, digests = store.snapshots(), Plan(), Digests(store)
     damage = dict.fromkeys(snapshots) | {d: find_damage(store, d) for d in snapshots[-checked:]}
     for date in sorted({*folder.dated, *snapshots}):
         files = folder.dated.get(date, ())
-        anew = refit and date == max(folder.dated, default=None)
-        if files or restate or damage[date]:
+        anew = refit and date == max([*folder.dated, *snapshots])
+        if files or restate or anew or damage[date]:
             _plan_snapshot(plan, date, files, damage.get(date), store, digests, restate, anew)
     digests.save()
     return plan
@@ -131,7 +131,7 @@ def _own_file(
     cause = f"{source.location} is gone or has changed" if source else "its file is not known"
     remedy = f"run that snapshot's file with --date {date}."
     if not damage:
-        raise InputError(f"{date} cannot be restated, since {cause}. To redo it, {remedy}")
+        raise InputError(f"{date} cannot be run again, since {cause}. To redo it, {remedy}")
     lost = damage.tables[0]
     raise DamagedFile(
         lost,

@@ -14,13 +14,14 @@ import dagster as dg
 import pandas as pd
 from upath import UPath
 
+from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.errors import DamagedFile, InputError
 from segmentation_pipeline.history.options import source_for
 from segmentation_pipeline.history.relatives import Relatives
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.orchestration.connections import kept_connections
 from segmentation_pipeline.orchestration.handover import Handover
-from segmentation_pipeline.orchestration.records import STAMP_TAG, tags_of
+from segmentation_pipeline.orchestration.records import STAMP_TAG, attempt_stamp, ignored_tag
 from segmentation_pipeline.orchestration.run_options import RunOptions
 from segmentation_pipeline.orchestration.turns import PARTITION_TAG, Turns
 from segmentation_pipeline.parallel import one_native_thread
@@ -53,19 +54,20 @@ class Work:
 
     def begin(self, options: RunOptions) -> tuple[Request, Relatives]:
         """Start a new reading of this snapshot's file."""
-        if in_turn := not self._reading.endswith(_AHEAD):
+        request = options.request(self.date, self._today, self.store)
+        if not self._reading.endswith(_AHEAD):
+            stamp = attempt_stamp(Stamped.of(request.file), self._today)
+            self.instance.add_run_tags(self._reading, {STAMP_TAG: stamp})
             finish_interrupted(self.store, has_turn=True)
             write_bytes(self._readings / "latest", self._reading.encode())
             self.discard_other_readings()
-        request = options.request(self.date, self._today, self.store)
-        if in_turn:  # first, so that whatever fails next is known to have failed on this file
-            self.instance.add_run_tags(self._reading, {STAMP_TAG: Stamped.of(request.file).stamp})
         kin = Relatives.of(self.store, self.date, request.refit)
         source = source_for(request, self._today, kin, Ledger.load(self.store), self._reading)
         codec.save(self._readings / self._reading / "source.json", source)
-        if in_turn:
-            self.instance.add_run_tags(self._reading, tags_of(source))
         return request, kin
+
+    def note_unwanted(self, unwanted: Unwanted) -> None:
+        self.instance.add_run_tags(self._reading.removesuffix(_AHEAD), ignored_tag(unwanted))
 
     @cached_property
     def folder(self) -> UPath:

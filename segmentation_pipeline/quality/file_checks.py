@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.customers import CustomerFile, Customers
+from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.quality.checks import Check, Finding, Measurement
 from segmentation_pipeline.quality.cleaning import Triage
 
@@ -60,7 +61,7 @@ def measure_file(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
         "Fix those rows, or name the right id column with --id.",
     )
     varying = _varying(customers)
-    left_out = "; ".join(f'"{c.name}": {c.reason}' for c in customers.having("ignored")[:4])
+    left_out = "; ".join(f'"{c.name}": {explain(c)}' for c in customers.having("ignored")[:4])
     yield Measurement(
         VARIES,
         varying,

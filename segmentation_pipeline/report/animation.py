@@ -3,6 +3,7 @@
 import datetime as dt
 
 import numpy as np
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from upath import UPath
 
@@ -12,7 +13,7 @@ from segmentation_pipeline.report.charts.maps import dot_colours
 from segmentation_pipeline.report.cloud import TILT, cloud_points
 from segmentation_pipeline.report.colouring import by_cluster, by_segment
 from segmentation_pipeline.report.snapshot import Tables
-from segmentation_pipeline.storage.files import replacing
+from segmentation_pipeline.storage.files import arrow_file, is_local, replacing
 from segmentation_pipeline.storage.store import Store
 
 FRAMES, FRAME_MILLISECONDS = 72, 80  # one turn in about six seconds
@@ -57,9 +58,14 @@ def _model_labels(tables: Tables, date: dt.date, algorithm: str) -> np.ndarray:
         raise InputError(
             f'the snapshot of {date} has no model of "{algorithm}". {suggest(algorithm, selected)}'
         )
-    with tables.file("model_labels").open("rb") as file:
-        own = pq.read_table(file, columns=["label"], filters=[("algorithm", "=", algorithm)])
-    return own[0].to_numpy()
+    path = tables.file("model_labels")
+    with arrow_file(path) as file:
+        # A thread of Arrow's that lets go of a Python file at exit aborts the process.
+        batches = pq.ParquetFile(file, pre_buffer=False).iter_batches(
+            columns=["algorithm", "label"], use_threads=is_local(path)
+        )
+        own = [b["label"].filter(pc.equal(b["algorithm"], algorithm)).to_numpy() for b in batches]
+    return np.concatenate(own)
 
 
 def _turned(points: np.ndarray, angle: float) -> np.ndarray:

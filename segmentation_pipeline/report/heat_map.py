@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.customers import Column
+from segmentation_pipeline.columns import Column
 from segmentation_pipeline.interpretation.outcomes import headline_level
 from segmentation_pipeline.interpretation.phrases import is_calendar_year
 from segmentation_pipeline.interpretation.rounding import percent, plain_number
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.spelling import NO, YES, level_keys
 
 COLUMNS, DESCRIPTORS, LEVELS = 12, 4, 3  # the map then fits a printed page
 TELLING = 0.1  # the gap between segments' shares that earns a second or third level its row
@@ -38,7 +38,7 @@ class Row:
 
 def heat_map(profiles: pd.DataFrame, ranked: list[str], columns: Sequence[Column]) -> list[Row]:
     """Rows for the first of the `ranked` columns, then for the descriptors."""
-    described = [column.name for column in columns if column.role == "descriptor"]
+    described = [column.name for column in columns if column.role == "descriptor" and column.kind]
     dates = {column.name for column in columns if column.kind == "date"}
     rows: list[Row] = []
     told: set[tuple[float, ...]] = set()
@@ -62,8 +62,9 @@ def _telling(own: pd.DataFrame, told: set[tuple[float, ...]]) -> list[str]:
         chosen = [headline_level(levels["overall"].first().to_dict())]
     else:
         fresh = {level: np.ptp(each) for level, each in shares.items() if each not in told}
-        if "1" in map(level_key, fresh):  # beside its yes, a no is redundant
-            fresh = {level: gap for level, gap in fresh.items() if level_key(level) != "0"}
+        keys = dict(zip(shares, level_keys(shares), strict=True))
+        if YES in map(keys.get, fresh):  # beside its yes, a no is redundant
+            fresh = {level: gap for level, gap in fresh.items() if keys[level] != NO}
         ranked = sorted(fresh, key=lambda level: -fresh[level])
         chosen = ranked[:1] + [level for level in ranked[1:LEVELS] if fresh[level] >= TELLING]
     told.update(shares[level] for level in chosen)

@@ -53,7 +53,7 @@ def _contents(snapshot: Snapshot) -> Mapping[str, Any]:
 
     sample = tables.sample(seed)
     shown, colouring = snapshot.customers.take(sample.rows), by_segment(segments, sample)
-    once = snapshot.segmentation.encoder.counted_once(shown)
+    once = snapshot.segmentation.encoder.counted_once(segmentation.view(shown))
     labelled = label_customers(snapshot.selection, shown, snapshot.encoder)
     models = [by_cluster(name, labels, colouring, sample) for name, labels in labelled.items()]
     outcome_columns = snapshot.customers.having("outcome")

@@ -2,13 +2,14 @@
 
 import datetime as dt
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from upath import UPath
 
 from segmentation_pipeline.clustering.model import Sweep
+from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.history.segmentation import Segmentation
@@ -53,7 +54,7 @@ class Snapshot:
     dbscan: Sweep
     optics: Sweep
     seed: int
-    ignored: tuple[str, ...] = ()  # by the user
+    unwanted: Unwanted = field(default_factory=Unwanted)
 
     @property
     def date(self) -> dt.date:

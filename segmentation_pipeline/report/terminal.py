@@ -1,6 +1,7 @@
 """A published snapshot, in a few lines for the terminal."""
 
 import datetime as dt
+import shlex
 from collections.abc import Iterator
 
 import pandas as pd
@@ -9,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from segmentation_pipeline.columns import Reason
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.interpretation.rounding import percent
 from segmentation_pipeline.report.outcomes import headline_outcomes
@@ -43,10 +45,28 @@ def print_snapshot(console: Console, store: Store, date: dt.date) -> None:
     for role, label in (("outcome", "Held out"), ("ignored", "Ignored")):
         if names := columns.loc[columns["role"] == role, "column"].tolist():
             say(f"{label}: {_some(names)}.")
+    if sensitive := [column.name for column in model.columns if column.reason == Reason.SENSITIVE]:
+        say(f"Sensitive, so profiled and not clustered on: {_some(sensitive)}.")
+    if not model.has_ids:
+        say(_numbered_rows(model), "yellow")
     for line in pin_lines(store, date):
         say(line)
     for line in _warnings(model, checks, read("drift"), read("migrations")):
         say(line, "yellow")
+
+
+def _numbered_rows(model: Segmentation) -> str:
+    keys = [c for c in model.columns if c.unique and c.reason in (Reason.EMAILS, Reason.IDENTIFIER)]
+    key = min(keys, key=lambda column: column.reason != Reason.EMAILS, default=None)
+    remedy = (
+        f"--id {shlex.quote(key.name)} lets them be followed, and stores that column."
+        if key
+        else "Name one with --id."
+    )
+    return (
+        "There is no id column, so rows are numbered: customers cannot be followed from one "
+        f"snapshot to the next, and results join to this file only by row. {remedy}"
+    )
 
 
 def _warnings(

@@ -51,7 +51,7 @@ def timeline(snapshot: Snapshot, segments: pd.DataFrame) -> Timeline | None:
 def _sizes(snapshot: Snapshot, date: dt.date, now: pd.DataFrame) -> pd.DataFrame:
     """An earlier snapshot's segments. Their names may quote a column that is now ignored."""
     sizes = snapshot.store.read("segments", date, SIZE_COLUMNS).to_pandas()
-    if snapshot.ignored and len(held_columns(snapshot.store, date, snapshot.ignored)):
+    if snapshot.unwanted and len(held_columns(snapshot.store, date, snapshot.unwanted)):
         names = sizes["segment_id"].map(now.set_index("segment_id")["segment_name"].to_dict())
         sizes["segment_name"] = names.astype("str").fillna("Earlier segment")
     return sizes

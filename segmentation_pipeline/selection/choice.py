@@ -133,6 +133,10 @@ def _finest(
     if trial:
         # Categories raise the silhouette with k by themselves, and do so on shuffled columns too.
         surest = max(passed, key=lambda s: s.silhouette - trial(s).null_silhouette)
+        founded = [
+            s for s in passed if s.evidence and s.silhouette >= KEEP_WHEN_AGREED * surest.silhouette
+        ]
+        surest = _leader(founded) if founded and not surest.evidence else surest
         for scored in [s for s in passed if not s.evidence and s is not surest]:
             reasons[scored] = f"Lost to {surest.candidate.title}: {_UNFOUNDED}."
             passed.remove(scored)

@@ -74,12 +74,18 @@ def _lock(store: Store) -> FileLock:
 
 def _carry_out(journal: _Journal, store: Store) -> None:
     staged = store.root / journal.staged
+    if store.is_local:  # out of the work area, which users may delete, before anything changes
+        safe = store.root / ".publishing"
+        if not safe.exists() and staged.exists():
+            move(staged, safe)
+        staged = safe
     if (staged / journal.moves[-1]).exists():  # else all is done, or the work area was deleted
         for name in journal.removals:
             (store.root / name).unlink(missing_ok=True)
         for name in journal.moves:
             if (staged / name).exists():
                 move(staged / name, store.root / name)
+    remove_folder(staged)
     store.journal.unlink()
 
 

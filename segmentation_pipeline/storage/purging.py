@@ -1,10 +1,12 @@
-"""Taking the columns that the user ignores out of the versions that reruns replaced."""
+"""Taking ignored columns and personal details out of the versions that reruns replaced."""
 
 import datetime as dt
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 import pandas as pd
+import pyarrow as pa
 
+from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.files import conform, remove_folder, write_parquet
@@ -12,32 +14,39 @@ from segmentation_pipeline.storage.schemas import CUSTOMER_ID, TABLES
 from segmentation_pipeline.storage.store import Store
 
 
-def holders(store: Store, names: Collection[str]) -> dict[str, list[dt.date]]:
+def holders(store: Store, unwanted: Unwanted) -> dict[str, list[dt.date]]:
     """For each of these columns that is still stored, the snapshots that have it."""
     found: dict[str, set[dt.date]] = {}
-    for date in store.snapshots() if names else ():
+    for date in store.snapshots() if unwanted else ():
         for version in (store, *store.replaced_versions(date)):
             try:
-                for name in held_columns(version, date, names)["column"]:
+                for name in held_columns(version, date, unwanted)["column"]:
                     found.setdefault(name, set()).add(date)
             except DamagedFile:
                 continue
     return {name: sorted(dates) for name, dates in found.items()}
 
 
-def purge_replaced(store: Store, date: dt.date, names: Collection[str]) -> None:
-    for version in store.replaced_versions(date) if names else ():
+def purge_replaced(store: Store, date: dt.date, unwanted: Unwanted) -> None:
+    for version in store.replaced_versions(date) if unwanted else ():
         try:
-            if len(held := held_columns(version, date, names)):
+            if len(held := held_columns(version, date, unwanted)):
                 _purge(version, date, held)
         except DamagedFile:  # it cannot be shown to be clean
             remove_folder(version.root)
 
 
-def held_columns(version: Store, date: dt.date, names: Collection[str]) -> pd.DataFrame:
+def held_columns(version: Store, date: dt.date, unwanted: Unwanted) -> pd.DataFrame:
     columns = version.read("columns", date).to_pandas()
-    named = columns["column"].map(name_key).isin({name_key(name) for name in names})
-    return columns[named & (columns["role"] != "ignored")]
+    stored = columns[columns["role"] != "ignored"]
+
+    def holds_dates(name: str, role: str) -> bool:
+        if role == "descriptor" and name_key(name) in unwanted.birth_dates:
+            return pa.date32() in version.read("customers", date, [name]).schema.types
+        return role == "date"
+
+    pairs = zip(stored["column"], stored["role"], strict=True)
+    return stored.loc[[unwanted.covers(name, holds_dates(name, role)) for name, role in pairs]]
 
 
 def _purge(version: Store, date: dt.date, held: pd.DataFrame) -> None:

@@ -72,7 +72,7 @@ CUSTOMERS = Table(
 )
 COLUMNS = _table(
     "columns",
-    "input column",
+    "input column, and flag of a list's tag",
     COLUMN,
     ("role", TEXT, "`id`, `numeric`, `categorical`, `date`, `outcome`, `descriptor` or `ignored`."),
     ("used", FLAG, "Whether the published model clusters on it."),

@@ -56,6 +56,7 @@ class Source:
     options: tuple[Option, ...]
     run: str  # the run that read the file
     purpose: Literal["run", "refit", "rebuild"] = "run"
+    revision: int | None = None  # of the ledger, when the file was read
     format_version: int = FORMAT_VERSION
 
     @property

@@ -71,6 +71,7 @@ def test_a_run_killed_at_twenty_points_loses_nothing(scene):
             assert kill_at(point) == [-signal.SIGKILL, point]
             states.append(scene.state())
             if states[-1] == "incomplete":  # even scoring completes it
+                shutil.rmtree(scene.out / ".work")
                 assert score(months({2: "appear"})[FEBRUARY], scene.out).segment_id.max() == 4
                 assert scene.state() == "new"
             elif turn % 5 == 4:

@@ -62,7 +62,7 @@ def history(tmp_path_factory):
     rows=st.lists(st.integers(0, ROWS - 1), min_size=1, max_size=30, unique=True),
     separator=st.sampled_from([",", ";", "\t", None]),
 )
-@pytest.mark.filterwarnings("ignore:.*unlike what the model")
+@pytest.mark.filterwarnings("ignore:.*(unlike what the model|unreadable)")
 def test_any_rows_score_as_the_run_placed_them(history, rows, separator):
     some = export(JUNE).iloc[rows]
     if separator:

@@ -43,6 +43,8 @@ def test_a_table_that_cannot_be_rebuilt_is_named(folder):
 
 @pytest.mark.parametrize("name", ["model.json", "source.json"])
 def test_a_damaged_record_is_named_and_a_refit_keeps_the_ids(name, folder):
+    if name == "model.json":  # and with the pin
+        run(folder, file_of(folder, JANUARY), "--k", 2)
     before, lost = ids(folder, JANUARY), truncate(folder / "out" / "models" / JANUARY / name)
     save(folder, FEBRUARY, months()[FEBRUARY])
     error = run(folder, expect=2).err
@@ -64,6 +66,17 @@ def test_a_read_only_output_folder_gets_one_line_and_can_still_score(folder):
         assert error.count("\n") == 1 and f"{out} is read-only" in error
     finally:
         subprocess.run(["umount", "--lazy", out], check=True)
+
+
+def test_a_damaged_ledger_is_named_and_a_rebuilt_one_still_ignores(folder):
+    run(folder, save(folder, FEBRUARY, months()[FEBRUARY]))
+    run(folder, file_of(folder, JANUARY), "--ignore", "age")
+    ledger = truncate(folder / "out" / "models" / "history.json")
+    save(folder, MARCH, months()[MARCH])
+    assert f"{ledger} is damaged" in run(folder, expect=2).err
+    ledger.unlink()
+    run(folder)
+    assert "age" not in table(folder / "out", "customers", MARCH)
 
 
 def test_deleting_a_snapshot_frees_no_id(folder):

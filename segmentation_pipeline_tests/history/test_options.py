@@ -149,3 +149,20 @@ def test_drift_and_a_level_that_left_a_name_reach_the_terminal(folder):
     told = run(folder, settings=f'[names]\n1 = "{level} fans"').out
     assert f"Drifted since {JANUARY}: plan (PSI" in told
     assert f'segment 1 says "{level}", which no customer has in plan' in told
+
+
+def test_the_settings_ignore_beats_a_remembered_role_and_outlasts_the_column(folder):
+    settings, tables = '[columns]\nignore = ["plan"]', months()
+    run(folder, file_of(folder, JANUARY), "--outcome", "plan")
+    save(folder, JANUARY, corrected(tables[JANUARY]))
+    for date in (FEBRUARY, MARCH):
+        save(folder, date, tables[date].drop(columns="plan"))
+    run(folder, settings=settings)
+    assert "plan" not in table(folder / "out", "customers")
+
+
+def test_refit_on_a_folder_is_for_the_latest_snapshot_wherever_its_file_is(folder):
+    months()[FEBRUARY].to_csv(file := folder / f"crm_{FEBRUARY}.csv", index=False)
+    run(folder, file)
+    assert f"Up to date: {JANUARY}" in run(folder, "--refit").out
+    assert summary(folder, FEBRUARY).decision == "refit"

@@ -81,7 +81,12 @@ def test_thousands_of_levels_that_repeat_are_a_category():
         ({"order_id": N, "customer_id": N % 20}, ["customer_id"]),
         ({"customer_id": None, "spend": NOISE}, ["customer_id"]),
         ({"tag": [f"K-{n // 2}" for n in N], "a": N // 2 % 3, "b": N // 2 % 5}, ["tag"]),
-        ({"user_id": [f"p{n}@x.org" for n in N], "income": N}, []),
+        ({"CLIENTNUM": 700_000_000 + N * 104_729}, ["CLIENTNUM"]),
+        ({"RespondentID": 10**10 + N * 7_919_003, "order_no": N}, ["RespondentID"]),
+        (
+            {"order_ref": [f"R-{n}" for n in N], "x": [f"P{n * 7_919_003 % 10**8:08}" for n in N]},
+            [],
+        ),
         ({"customer": [f"Ann L{'e' * (n + 1)}" for n in N], "balance": N}, []),
     ],
 )

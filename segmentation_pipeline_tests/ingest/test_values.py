@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline_tests.ingest.tables import read, typed
 
 NAN = np.nan
@@ -26,8 +27,8 @@ def test_numbers_as_people_write_them(written, numbers):
 def test_unreadable_values_are_counted_and_not_quoted():
     (column,) = typed({"spend": [*map(str, range(30)), "inf", "ask Ann"]}).columns
     assert (column.missing, column.unreadable) == (2, 2)
-    assert "2 values were infinite or unreadable" in column.reason
-    assert "Ann" not in column.reason
+    assert "2 values were infinite or unreadable" in explain(column)
+    assert "Ann" not in explain(column)
 
 
 def test_an_ambiguous_mark_is_asked_for_unless_another_column_shows_it(tmp_path):

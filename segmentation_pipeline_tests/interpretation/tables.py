@@ -5,7 +5,8 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.customers import Column, Customers
+from segmentation_pipeline.columns import Column
+from segmentation_pipeline.customers import Customers
 
 SNAPSHOT = dt.date(2026, 1, 31)
 FEATURE_ROLES = {"number": "numeric", "category": "categorical", "date": "date"}

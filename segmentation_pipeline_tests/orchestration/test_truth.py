@@ -137,3 +137,22 @@ def test_a_change_of_storage_class_is_no_change_of_the_file(empty):
     entry = {"ETag": '"abc"', "size": 9, "LastModified": dt.datetime(2026, 1, 1)}
     moved = entry | {"StorageClass": "GLACIER", "LastModified": dt.datetime(2026, 6, 1)}
     assert Stamped.listed(empty.raw, entry).stamp == Stamped.listed(empty.raw, moved).stamp
+
+
+def test_a_refused_file_is_tried_again_once_the_settings_are_mended(empty, months):
+    empty.drop(months[0])
+    good = empty.config.read_text()
+    empty.config.write_text(good + '[columns]\noutcomes = ["churnd"]')
+    assert not empty.execute(*empty.sensed()).success
+    assert empty.sensed() == []
+    empty.config.write_text(good)
+    assert dates(empty.sensed()) == [JANUARY]
+
+
+def test_a_reading_from_before_a_column_was_ignored_is_not_published(january, months):
+    graph = january.definitions.resolve_asset_graph()
+    later = {key.path[-1] for key in graph.get_all_asset_keys()} - {"raw_customers"}
+    assert january.materialize(JANUARY, ["raw_customers"]).success
+    january.drop(months[1])
+    assert january.materialize(FEBRUARY, config=launchpad(ignore=["age"])).success
+    assert "ignored since" in str(fault_in(january.materialize(JANUARY, later).all_events))

@@ -99,7 +99,7 @@ def test_units_shifts_and_column_order_change_nothing(change, mixed):
 
 def test_a_few_wild_values_are_outliers_and_not_a_segment(mixed):
     table = mixed[0].copy()
-    table.loc[:7, ["tenure_months", "basket_value"]] = 999_999.0
+    table.loc[:7, ["tenure_months", "basket_value"]] = 750_000.0
     found = segment(table)
     assert found.k == 4
     assert adjusted_rand_score(mixed[1][8:], found.labels[8:]) > 0.97

@@ -1,11 +1,12 @@
-"""The roles and kinds that the settings give to a file's columns."""
+"""What the settings say of a file's columns."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from segmentation_pipeline.customers import Column, Kind, Role
+from segmentation_pipeline.columns import Kind, Role
 from segmentation_pipeline.errors import InputError, suggest
+from segmentation_pipeline.ingest.values.meaning import Wanted
 from segmentation_pipeline.settings import Columns
 from segmentation_pipeline.spelling import name_key
 
@@ -20,37 +21,65 @@ KIND_LISTS: dict[Kind, str] = {"number": "numeric", "category": "categorical", "
 
 
 @dataclass(frozen=True)
-class Listed:
+class Given:
     roles: dict[str, Role]
     kinds: dict[str, Kind]
+    wanted: dict[str, Wanted]
 
     def __contains__(self, name: str) -> bool:
         return name in self.roles or name in self.kinds
 
 
-def resolve(file: str, given: Columns, names: Collection[str], known: Sequence[Column]) -> Listed:
-    """`given` under the file's own spelling of each name."""
-    spelling = {name_key(name): name for name in names}
-    absent = {name_key(column.name) for column in known} - set(spelling)
+def resolve(
+    file: str,
+    columns: Columns,
+    names: Collection[str],
+    aliases: Mapping[str, str],
+    known: Collection[str],
+) -> Given:
+    """Under the file's own spelling of each name. One that is `known` may be absent."""
+    spelling = {name_key(alias): name for name, alias in aliases.items() if name in names}
+    spelling |= {name_key(name): name for name in names}
+    absent = {name_key(name) for name in known} - set(spelling)
 
-    def assign(lists: dict[Value, str]) -> dict[str, Value]:
-        assigned: dict[str, Value] = {}
-        for value, key in lists.items():
-            entries = getattr(given, key)
-            for entry in [entries] if isinstance(entries, str) else entries or ():
-                if name_key(entry) in absent:
-                    continue
-                if (name := spelling.get(name_key(entry))) is None:
-                    raise InputError(
-                        f'{file} has no column "{entry}", which is given under `{key}`. '
-                        f"{suggest(entry, names)}"
-                    )
-                if assigned.setdefault(name, value) != value:
-                    raise InputError(
-                        f'column "{name}" is given under both `{lists[assigned[name]]}` and '
-                        f"`{key}`. Keep it in one of them."
-                    )
-        return assigned
+    def entries(key: str) -> dict[str, str]:
+        """From the file's spelling to that of the settings."""
+        listed, found = getattr(columns, key), {}
+        for entry in [listed] if isinstance(listed, str) else listed or ():
+            if name_key(entry) in spelling:
+                found[spelling[name_key(entry)]] = entry
+            elif name_key(entry) not in absent:
+                raise InputError(
+                    f'{file} has no column "{entry}", which is given under `{key}`. '
+                    f"{suggest(entry, names)}"
+                )
+        return found
 
-    role_lists: dict[Role, str] = {"id": "id", **ROLE_LISTS}
-    return Listed(assign(role_lists), assign(KIND_LISTS))
+    def assign(lists: Mapping[str, Value]) -> dict[str, Value]:
+        keys: dict[str, str] = {}
+        for key in lists:
+            for name in entries(key):
+                if lists[keys.setdefault(name, key)] != lists[key]:
+                    raise InputError(
+                        f'column "{name}" is given under both `{keys[name]}` and `{key}`. Keep it '
+                        "in one of them."
+                    )
+        return {name: lists[key] for name, key in keys.items()}
+
+    roles: dict[str, Role] = {"id": "id", **{key: role for role, key in ROLE_LISTS.items()}}
+    kinds = assign({key: kind for kind, key in KIND_LISTS.items()})
+    unordered = {name for name, kind in kinds.items() if kind == "category"}
+    missing, ordinal, lists = entries("missing"), entries("ordinal"), entries("lists")
+    wanted = {
+        name: Wanted(
+            codes=columns.missing[missing[name]] if name in missing else None,
+            order=columns.ordinal[ordinal[name]]
+            if name in ordinal
+            else ()
+            if name in unordered
+            else None,
+            is_list=name in lists,
+        )
+        for name in names
+    }
+    return Given(assign(roles), kinds | dict.fromkeys([*ordinal, *lists], "category"), wanted)

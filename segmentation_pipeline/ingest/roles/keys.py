@@ -9,20 +9,65 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from segmentation_pipeline.columns import FOR_NOW, Column, Reason
+from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.headers.name import WORDS, Key
 from segmentation_pipeline.ingest.cells import Cells, as_text, is_plain, take
+from segmentation_pipeline.ingest.explaining import what_it_holds
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
+from segmentation_pipeline.ingest.roles.given import Given
 from segmentation_pipeline.ingest.roles.kinds import FEW_LEVELS, distinct_share, is_coded
-from segmentation_pipeline.ingest.roles.personal import personal_reason
 from segmentation_pipeline.ingest.roles.sample import TINY, Sample
 
 UNIQUE = 0.9  # an id may have some duplicates and blanks, which the checks then report
 FEWEST_CODES = 5  # fewer different codes under a name that says nothing may well be a category
+DENSE = 0.2  # of a serial's range that is in use; national ids and cards fill far less of theirs
+_CONTACT = (Reason.NAMES, Reason.EMAILS, Reason.PHONES)
 
 
-def choose_id(
+def find_id(
+    table: RawTable,
+    samples: Mapping[str, Sample],
+    rows: np.ndarray,
+    given: Given,
+    known: Mapping[str, Column],
+    personal: Mapping[str, Reason],
+) -> Column | None:
+    """The one in the settings, else the history's, else one that is plainly a customer key."""
+    free = [name for name in samples if name not in given]
+    safe = [
+        name
+        for name in free
+        if name not in personal
+        or (name in known and known[name].role == "id" and known[name].reason == Reason.GIVEN)
+    ]
+    stated = [(name, Reason.GIVEN) for name, role in given.roles.items() if role == "id"]
+    stated += [(n, known[n].reason) for n in safe if n in known and known[n].role == "id"]
+    new = [samples[name] for name in safe if name not in known]
+    chosen = stated[0] if stated else _choose(new, table.columns, rows, wary=bool(known))
+    if chosen and not is_plain(table.columns[chosen[0]]):
+        raise InputError(
+            f'column "{chosen[0]}" of {table.name} holds lists, records or bytes, so it cannot be '
+            "the id. Export it as text, or name another column with --id."
+        )
+    for name in () if chosen else free:
+        key, reason = samples[name].name.key, personal.get(name)
+        settled = (
+            name in known and known[name].role == "ignored" and known[name].reason not in FOR_NOW
+        )
+        if reason and not settled and key >= (Key.PLAIN if reason in _CONTACT else Key.CUSTOMER):
+            raise InputError(
+                f'column "{name}" of {table.name} is named as the id, but it holds '
+                f"{what_it_holds(reason)}, and ids are published. To store them, give --id "
+                f'"{name}". To number the rows instead, give --ignore "{name}".'
+            )
+    return Column(chosen[0], "id", None, chosen[1]) if chosen else None
+
+
+def _choose(
     candidates: Sequence[Sample], table: Mapping[str, Cells], rows: np.ndarray, wary: bool
-) -> tuple[str, str] | None:
-    """The id's name and the reason. When `wary`, a tiny file's values alone make no id."""
+) -> tuple[str, Reason] | None:
+    """When `wary`, a tiny file's values alone make no id."""
 
     @cache
     def different_rows() -> float:
@@ -39,27 +84,40 @@ def choose_id(
 
     ranked = []
     for sample in candidates:
-        name = sample.name
-        if name.id_rank > 1:
+        name, reason = sample.name, Reason.NAMED_ID
+        if name.key >= Key.PLAIN:
             if name.last == "code" and sample.distinct <= min(FEW_LEVELS, sample.filled / 2):
                 continue
-            rank, reason = float(name.id_rank), "named as the id"
+            rank = float(name.key)
         elif wary and len(rows) < TINY:
             continue
-        elif name.is_party and _holds_keys(sample):
+        elif name.is_party and _holds_keys(sample) and not name.has("phone"):
             if sample.distinct <= FEW_LEVELS and not is_unique(sample):
                 continue
-            rank, reason = 2.5 if is_unique(sample) else 1.5, "named as the customer"
-        elif name.id_rank and not sample.share(r"^-?\d+\.\d*[1-9]$") and is_unique(sample):
-            rank, reason = 1, "named as an id, and different in each row"
-        elif sample.distinct >= FEWEST_CODES and is_coded(sample) and is_unique(sample):
-            rank, reason = 0, "a code that is different in each row"
+            rank = 2.5 if is_unique(sample) else 1.5
+        elif name.key and name.has("customer") and not name.has("record") and is_unique(sample):
+            rank = 1
+        elif _is_serial(sample, len(table[name.text])) and is_unique(sample):
+            rank, reason = 0, Reason.SERIAL_ID
         else:
             continue
-        if is_plain(table[name.text]) and not personal_reason(sample):
+        if is_plain(table[name.text]):
             # The name breaks ties, so that the order of the columns does not.
             ranked.append((not sample.filled, -rank, -sample.distinct, name.text, reason))
     return min(ranked)[3:] if ranked else None
+
+
+def _is_serial(sample: Sample, rows: int) -> bool:
+    """Whether it counts up, as C-0017 does, and is not said to count orders or the like."""
+    name = sample.name
+    if sample.distinct < FEWEST_CODES or re.search(WORDS.pattern("record"), name.joined):
+        return False
+    if not (name.key or is_coded(sample)) or sample.share(r"^\D{0,12}\d{1,12}$") < 1:
+        return False
+    texts = sample.texts.to_pylist()
+    numbers = [int(re.sub(r"\D", "", text)) for text in texts]
+    prefixes = {text.rstrip("0123456789") for text in texts}
+    return len(prefixes) == 1 and rows >= DENSE * (max(numbers) - min(numbers))
 
 
 def read_ids(cells: Cells | None, rows: int) -> pd.Series:

@@ -9,6 +9,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.columns import Reason
 from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.ingest.roles.outcomes import is_verdict
 
@@ -22,13 +23,15 @@ FEWEST_WITNESSES = 3  # fewer other columns than this cannot show that one stand
 NEIGHBOURS, NEIGHBOUR_ROWS = 5, 1_000
 
 
-def find_leaks(outcome: pd.Series, features: pd.DataFrame, new: Collection[str]) -> dict[str, str]:
+def find_leaks(
+    outcome: pd.Series, features: pd.DataFrame, new: Collection[str]
+) -> dict[str, Reason]:
     """The reason for each of the `new` columns of `features` that gives `outcome` away."""
     known = outcome.notna().to_numpy()
     outcome, features = outcome[known], features[known]
     if len(outcome) < FEWEST_ROWS or not new:
         return {}
-    copy = f'a recoded copy of the outcome "{outcome.name}"'
+    copy = Reason.COPIES_OUTCOME
     if outcome.nunique() > MAX_CLASSES:
         return {name: copy for name in new if _same_order(features[name], outcome)}
     classes = pd.factorize(outcome)[0]
@@ -42,7 +45,7 @@ def find_leaks(outcome: pd.Series, features: pd.DataFrame, new: Collection[str])
         if min(_explained(classes, codes), _explained(codes, classes)) >= GIVES_AWAY:
             leaks[name] = copy
         elif _explained(classes, np.minimum(codes, 1)) >= GIVES_AWAY:
-            leaks[name] = f'is filled or blank according to the outcome "{outcome.name}"'
+            leaks[name] = Reason.FILLED_BY_OUTCOME
         elif max(_explained(classes, codes), _explained_by_cut(classes, column)) >= GIVES_AWAY:
             suspects.append(name)
 
@@ -50,7 +53,7 @@ def find_leaks(outcome: pd.Series, features: pd.DataFrame, new: Collection[str])
     rest = features.drop(columns=[*leaks, *told])
     for name in suspects:
         if name in told or _stands_alone(name, rest, classes):
-            leaks[name] = f'gives the outcome "{outcome.name}" away: it alone tells it'
+            leaks[name] = Reason.TELLS_OUTCOME
     return leaks
 
 

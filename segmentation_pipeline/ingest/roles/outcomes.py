@@ -1,60 +1,62 @@
 """Columns whose names mark an outcome, or something that is known only with the outcome."""
 
-import re
 from collections.abc import Collection
 
-from segmentation_pipeline.headers.name import Name, vocabulary
+from segmentation_pipeline.headers.name import WORDS, Name
 
-_LEAVING = "churn(ed|er)?|attrition|attrited"
-_ANY_KIND = re.compile(f"{_LEAVING}|y|target|label|response|outcome")
-# These are outcomes as a yes or no. As a count, `cancelled` is behaviour like any other.
-_YES_OR_NO = re.compile(
-    "exited|responded|converted|conversion|cancell?ed|defaulted|retained|renewed|left|lapsed"
-    "|terminated|defaultpayment|leftcompany|leftbank"
-)
-_FILLER = vocabulary(
-    "is has did will flag flg ind indicator status value yn binary bool customer variable var "
-    "class next month year in within days d m"
-)
-_HINDSIGHT = vocabulary(
-    "score prob proba probability propensity risk likelihood pred predicted prediction date dt "
-    "reason category cause at on"
-)
-_ENDING = re.compile(r"cancel\w*|exit(ed)?|terminat\w+|closure|deactivat\w+|leaving|left")
+_TIMED = {"days", "d", "m", "month", "year", "value"}
+_HORIZON = {*_TIMED, "next", "in", "within"}
 
 
 def is_outcome(name: Name, values: int, beside: Collection[Name]) -> bool:
     """`values` is how many different ones it has, and `beside` the table's other names."""
-    words = [word for word in name.words if word not in _FILLER and not word.isdigit()]
-    if len(words) > 1:
-        words = [word for word in words if word != "label"]
-    core = "".join(words)
-    if core == "y":
+    if "y" in name.words:
         is_coordinate = values > 2 and any(other.joined == "x" for other in beside)
-        return name.joined == "y" and not is_coordinate
-    timed = name.has(vocabulary("days d m month year value")) and values > 2
-    if _ANY_KIND.fullmatch(core.removeprefix("is")) and not timed:
+        if name.joined == "y" or not name.has("churn"):
+            return name.joined == "y" and not is_coordinate
+    core = Name(" ".join(word for word in name.words if word not in _HORIZON).removeprefix("is"))
+    if values <= 2:
+        is_event = core.says_only("event", "ending", beside=("customer", "outcome", "record"))
+        if is_event or (name.has("churn") and not name.has("forecast", "why")):
+            return True
+    timed = values > 2 and not _TIMED.isdisjoint(name.words)
+    is_one_word = len(core.joined) <= len("abwanderung")  # and not a compound such as churnscore
+    alone = core.says_only("outcome", beside=("customer",)) or (
+        core.says_only("churn", beside=("customer", "outcome"))
+        and (is_one_word or len(core.words) > 1)
+    )
+    return alone and not timed and not _is_compound(core)
+
+
+def _is_compound(name: Name) -> bool:
+    return any(
+        word.startswith("churn") and word not in ("churn", "churned", "churner")
+        for word in name.words
+    )
+
+
+def is_hindsight(name: Name, outcomes: Collection[Name]) -> bool:
+    """Whether the name gives an outcome away: a churn score, a cancellation date or reason."""
+    if name.has("churn"):
         return True
-    return values <= 2 and bool(_YES_OR_NO.fullmatch(core) or re.search(_LEAVING, core))
-
-
-def hindsight_reason(name: Name, outcomes: Collection[Name]) -> str | None:
-    """Why the name gives an outcome away: a churn score, a cancellation date or reason."""
-    if re.search(_LEAVING, name.joined):
-        return "describes churn, so it would give that outcome away"
-    if not name.has(_HINDSIGHT):
-        return None
-    if name.last in ("date", "dt", "reason", "at", "on") and any(
-        map(_ENDING.fullmatch, name.words)
+    dated = name.has("date") or name.last in ("at", "on", "am") or name.joined.endswith("日")
+    if (
+        name.has("ending")
+        and (dated or name.has("why") or name.words[0] == "data")
+        and not name.is_measure
     ):
-        return "is known only once a customer has left, so it would give that outcome away"
-    stems = {word[:5] for word in name.words if word not in _HINDSIGHT | _FILLER}
-    for outcome in outcomes:
-        if stems and stems == {word[:5] for word in outcome.words if word not in _FILLER}:
-            return f'describes the outcome "{outcome.text}", so it would give it away'
-    return None
+        return True
+    stems = _stems(name)
+    tells = dated or name.has("why", "forecast")
+    return tells and bool(stems) and any(stems == _stems(outcome) for outcome in outcomes)
+
+
+def _stems(name: Name) -> set[str]:
+    aside = WORDS.finder("forecast", "why", "date", "filler", "customer")
+    words = aside.sub(" ", " ".join(name.words)).split()
+    return {word[:5] for word in words if word not in (*_HORIZON, "at", "on")}
 
 
 def is_verdict(name: Name) -> bool:
     """Whether the name is that of a model's output or of a record's final state."""
-    return name.has(_HINDSIGHT | {"status"})
+    return name.has("forecast", "why", "date") or name.last in ("status", "at", "on")

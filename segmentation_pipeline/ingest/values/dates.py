@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation_pipeline.customers import Order
+from segmentation_pipeline.columns import Order
 from segmentation_pipeline.ingest.cells import (
     NO_AMOUNT,
     PLAINLY,
@@ -43,7 +43,7 @@ _EITHER_ORDER = (
 )
 _ONE_ORDER = (
     rf"^(?P<y>\d{{4}})[-/.年](?P<m>\d{{1,2}})[-/.月](?P<d>\d{{1,2}})日?{_TIME}",
-    r"^(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)(?:t\d{4,6}z?)?$",
+    r"^(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)(?:t?[0-2]\d[0-5]\d(?:[0-5]\d)?z?)?$",
     rf"{_WEEKDAY}{_DAY}\.?[-/ ]?{_NAME},?[-/ ]?{_YEAR}{_TIME}",
     rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}{_TIME}",
     r"^(?P<y>(?:19|20)\d\d)[-/](?P<m>\d\d)(?P<d>)$",

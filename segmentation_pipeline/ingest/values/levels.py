@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.ingest.cells import MISSING, Cells, distinct
-from segmentation_pipeline.ingest.roles.personal import EMAIL, PHONE
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.spelling import level_key, level_keys
 
+EMAIL = r"[^@\s]@[^@\s]+\.[^@\s\d]{2}"
+PHONE = (
+    r"^'?(?:\+\d{1,3}[ .(-]+\d[\d ().-]{6,}|(?:1[ .-])?\(?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}\b.*)$"
+)
 _CODE = re.compile(r"[A-Z]{2,5}")
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 _CONTACT = re.compile(f"{EMAIL}|{PHONE}")
@@ -30,6 +33,9 @@ def read_levels(cells: Cells, na_is_level: bool | None = None) -> Levels:
     found = distinct(cells)
     texts = [_spelling(text) for text in found.texts.to_pylist()]
     keys = [level_key(unicodedata.normalize("NFKC", text)) for text in texts]
+    answers = [key for key, n in zip(keys, found.counts, strict=True) if n and key not in MISSING]
+    merged = dict(zip(answers, level_keys(answers), strict=True))
+    keys = [merged.get(key, key) for key in keys]
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     unreadable = 0
     for text, key, count in zip(texts, keys, found.counts.tolist(), strict=True):

@@ -1,12 +1,13 @@
 """Numbers as people write them: 1,234.50, 1.234,50 €, (12), 45%."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation_pipeline.customers import Mark, Reading
+from segmentation_pipeline.columns import Mark, Reading
 from segmentation_pipeline.ingest.cells import (
     NO_AMOUNT,
     PLAINLY,
@@ -18,6 +19,7 @@ from segmentation_pipeline.ingest.cells import (
     is_text,
     matches,
 )
+from segmentation_pipeline.spelling import level_key
 
 LARGEST = 1e150  # the square of anything larger overflows, so it is as good as infinite
 _PLAIN = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
@@ -52,7 +54,11 @@ class Numbers:
 
 
 def read_numbers(
-    cells: Cells, mark: Mark | None, comma_separated: bool, known: Reading | None
+    cells: Cells,
+    mark: Mark | None,
+    comma_separated: bool,
+    known: Reading | None,
+    worded: Mapping[str, float],
 ) -> Numbers:
     """A column's numbers, read as `known`. Else `mark` decides what its own values leave open."""
     if is_number(cells):
@@ -61,6 +67,9 @@ def read_numbers(
         return plain
     found = distinct(cells)
     read = parse_numbers(found.texts, mark, comma_separated, known)
+    for at in np.flatnonzero(read.unreadable).tolist() if worded else ():
+        read.values[at] = worded.get(level_key(found.texts[at].as_py()), np.nan)
+        read.unreadable[at] = np.isnan(read.values[at])
     return replace(read, values=read.values[found.codes], unreadable=read.unreadable[found.codes])
 
 

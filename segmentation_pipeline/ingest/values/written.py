@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.customers import Kind, Mark, Reading
-from segmentation_pipeline.headers.name import Name
+from segmentation_pipeline.columns import Kind, Mark, Reading
 from segmentation_pipeline.ingest.cells import Cells
-from segmentation_pipeline.ingest.roles.sample import SAMPLE_ROWS
 from segmentation_pipeline.ingest.values.dates import read_dates
 from segmentation_pipeline.ingest.values.levels import read_levels
 from segmentation_pipeline.ingest.values.numbers import read_numbers
 from segmentation_pipeline.settings import Input
 
 YEARS_AHEAD = 20  # contracts end and cards expire after the snapshot, but nobody is born then
+WHOLE_ROWS = 4_000  # with no fraction among so many, a column holds whole numbers
 FLAG_BLANKS = 0.05  # one word beside this many blanks is a tick box, not a constant
 _EPOCH = dt.date(1970, 1, 1)
 _DATE_DOUBTS = {
@@ -57,7 +56,12 @@ class Values:
 
 
 def read_values(
-    name: Name, cells: Cells, kind: Kind, conventions: Conventions, known: Reading | None
+    cells: Cells,
+    kind: Kind,
+    conventions: Conventions,
+    known: Reading | None,
+    as_age: bool,
+    worded: dict[str, float],
 ) -> Values:
     """`known` is how an earlier file's column of this kind was read."""
     if kind == "category":
@@ -65,34 +69,37 @@ def read_values(
         series = pd.Series(levels.values, copy=False)
         return Values(series, levels.unreadable, Reading(na_is_level=levels.na_is_level))
     if kind == "number":
-        return _numbers(cells, conventions, known)
+        return _numbers(cells, conventions, known, worded)
     stated = conventions.given.date_order
     learnt = known.date_order if known and stated in (None, known.stated) else None
-    latest_year = conventions.date.year + (0 if name.is_birth else YEARS_AHEAD)
+    latest_year = conventions.date.year + (0 if as_age else YEARS_AHEAD)
     dates = read_dates(cells, learnt or stated, latest_year, known=bool(learnt))
     doubt = _DATE_DOUBTS[dates.doubt] if dates.doubt else None
     days_before = pd.Series((conventions.date - _EPOCH).days - dates.days, copy=False)
-    reading = Reading(date_order=dates.order or learnt, stated=stated)
+    reading = Reading(date_order=dates.order or learnt, stated=stated, as_age=as_age)
     return Values(days_before, int(dates.unreadable.sum()), reading, doubt)
 
 
-def _numbers(cells: Cells, conventions: Conventions, known: Reading | None) -> Values:
+def _numbers(
+    cells: Cells, conventions: Conventions, known: Reading | None, worded: dict[str, float]
+) -> Values:
     stated = conventions.given.decimal
     if known and stated not in (None, known.stated):
         known = Reading(unit=known.unit)
     elif known and conventions.saved_otherwise:
         known = replace(known, decimal=None)
     mark = stated or conventions.shown_mark
-    numbers = read_numbers(cells, mark, conventions.comma_separated, known)
+    numbers = read_numbers(cells, mark, conventions.comma_separated, known, worded)
     doubt = numbers.doubtful and (
         f"has numbers such as {numbers.doubtful}, in which the mark may be a decimal one or "
         'group thousands. State the decimal mark with --decimal "." or --decimal ",".'
     )
     reading = Reading(
         decimal=numbers.mark or (known.decimal if known else None) or mark,
-        thousands=not numbers.has_decimals and are_thousands(numbers.values[:SAMPLE_ROWS]),
+        thousands=not numbers.has_decimals and are_thousands(numbers.values[:WHOLE_ROWS]),
         unit=numbers.unit,
         stated=stated,
+        worded=worded,
     )
     series = pd.Series(np.require(numbers.values, requirements="W"), copy=False)
     return Values(series, int(numbers.unreadable.sum()), reading, doubt)

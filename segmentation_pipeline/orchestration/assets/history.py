@@ -40,7 +40,7 @@ def segmentation(
 @snapshot_asset("history")
 def assignments(clean_customers: Customers, segmentation: Segmentation) -> dg.Output[pd.DataFrame]:
     """Every customer's segment, with confidence, runner-up and an outlier flag."""
-    table = assignments_table(segmentation, clean_customers)
+    table = assignments_table(segmentation, segmentation.view(clean_customers))
     return dg.Output(table, metadata={"outliers": int(table["is_outlier"].sum())})
 
 
@@ -103,7 +103,7 @@ def drift(
     parent = segmentation.inherits_from
     there = parent and work.store.has_snapshot(parent)
     before = Segmentation.load(work.store, parent).histograms if parent and there else ()
-    table = drift_table(before, clean_customers)
+    table = drift_table(before, clean_customers.as_inherited())
     yield dg.Output(table)
     drifted = table[table["drifted"].astype(bool)]
     told = f"Drifted since {parent}: {', '.join(drifted['column'])}."

@@ -6,6 +6,7 @@ from dataclasses import asdict
 import dagster as dg
 import pandas as pd
 
+from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.history.continuity import (
     HISTORY_CHECKS,
@@ -14,6 +15,8 @@ from segmentation_pipeline.history.continuity import (
 )
 from segmentation_pipeline.history.decision import require_keepable
 from segmentation_pipeline.history.options import known_columns
+from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.ingest.reading import read_customers
 from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_table, snapshot_asset
 from segmentation_pipeline.orchestration.project import snapshots
@@ -44,7 +47,10 @@ def raw_customers(config: RunOptions, work: WorkArea) -> Iterator[dg.Output | dg
     """The file, typed and checked. One that fails a blocking check is not stored."""
     (request, kin), source = work.begin(config), work.source
     known = known_columns(request, source, kin, work.store)
-    file = read_customers(request.file, work.date, source.settings, known)
+    file = read_customers(
+        request.file, work.date, source.settings, known, source.purpose != "rebuild"
+    )
+    work.note_unwanted(Unwanted.of(source.settings.columns.ignore, file.customers.columns))
     rows = triage(file.customers)
     findings = validate(
         [*measure_file(file, rows), *measure_continuity(file, kin, work.store, source.settings)]
@@ -57,7 +63,9 @@ def raw_customers(config: RunOptions, work: WorkArea) -> Iterator[dg.Output | dg
         require_passed(findings)
     require_keepable(kin, file.customers, source)
     checked = CheckedFile(file, rows, findings)
-    roles = pd.DataFrame(map(asdict, file.customers.columns))[["name", "role", "reason"]]
+    roles = pd.DataFrame(
+        {"name": c.name, "role": c.role, "reason": explain(c)} for c in file.customers.columns
+    )
     yield dg.Output(
         checked,
         metadata={
@@ -111,6 +119,6 @@ def rejected_rows(raw_customers: CheckedFile) -> pd.DataFrame:
 
 
 @snapshot_asset("ingest")
-def customers(clean_customers: Customers) -> pd.DataFrame:
+def customers(clean_customers: Customers, segmentation: Segmentation) -> pd.DataFrame:
     """The cleaned, typed columns that are used or profiled."""
-    return clean_customers.to_table()
+    return segmentation.view(clean_customers).to_table()

@@ -25,7 +25,7 @@ def embeddings(
     clean_customers: Customers, segmentation: Segmentation, work: WorkArea
 ) -> pd.DataFrame:
     """Every customer's place by PCA, and by t-SNE in 2-D and 3-D, under the published encoder."""
-    return embed_customers(clean_customers, segmentation.encoder, work.seed)
+    return embed_customers(segmentation.view(clean_customers), segmentation.encoder, work.seed)
 
 
 @snapshot_asset("interpretation", ins=SEGMENT_IDS)
@@ -37,9 +37,15 @@ def segments(
 ) -> dg.Output[pd.DataFrame]:
     """Each segment's name, size, stability, description and SQL rule."""
     ids, used = assignments["segment_id"].to_numpy(), segmentation.encoder.used
-    table = segment_figures(segmentation, clean_customers, ids)
-    table["description"] = table["segment_id"].map(describe_segments(clean_customers, ids, used))
-    table = table.merge(segment_rules(clean_customers, ids, used, work.seed), "left", "segment_id")
+    table = segment_figures(segmentation, segmentation.view(clean_customers), ids)
+    table["description"] = table["segment_id"].map(
+        describe_segments(segmentation.view(clean_customers), ids, used)
+    )
+    table = table.merge(
+        segment_rules(segmentation.view(clean_customers), ids, used, work.seed),
+        "left",
+        "segment_id",
+    )
     # A kept model can have a segment that nobody is in this time.
     table = table.fillna({"description": "No customer is in this segment.", "rule_sql": "1 = 0"})
     shown = table[["segment_id", "segment_name", "customers", "share", "stability"]]
@@ -47,9 +53,13 @@ def segments(
 
 
 @snapshot_asset("interpretation", ins=SEGMENT_IDS)
-def profiles(clean_customers: Customers, assignments: pd.DataFrame) -> pd.DataFrame:
+def profiles(
+    clean_customers: Customers, segmentation: Segmentation, assignments: pd.DataFrame
+) -> pd.DataFrame:
     """How each segment differs from all customers, column by column."""
-    return profile_segments(clean_customers, assignments["segment_id"].to_numpy())
+    return profile_segments(
+        segmentation.view(clean_customers), assignments["segment_id"].to_numpy()
+    )
 
 
 @snapshot_asset("interpretation", ins=SEGMENT_IDS)
@@ -62,7 +72,7 @@ def importances(
     """The columns that tell the segments apart: by variance, by a validated forest and by SHAP."""
     ids, used = assignments["segment_id"].to_numpy(), segmentation.encoder.used
     table = importance.importances(
-        segmentation.encoder.counted_once(clean_customers), ids, used, work.seed
+        segmentation.encoder.counted_once(segmentation.view(clean_customers)), ids, used, work.seed
     )
     top = table[table["segment_id"].isna() & (table["rank"] <= 5)].drop(columns="segment_id")
     return dg.Output(table, metadata={"top columns": as_table(top)})
@@ -77,4 +87,4 @@ def outcomes(
 ) -> pd.DataFrame:
     """Each held-out outcome by segment, with an interval and lift."""
     ids, used = assignments["segment_id"].to_numpy(), segmentation.encoder.used
-    return outcomes_by_segment(clean_customers, ids, used, work.seed)
+    return outcomes_by_segment(segmentation.view(clean_customers), ids, used, work.seed)

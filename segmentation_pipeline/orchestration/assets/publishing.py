@@ -5,6 +5,7 @@ from dataclasses import replace
 import dagster as dg
 import pandas as pd
 
+from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.history.tables import summary_table
@@ -14,6 +15,7 @@ from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_ta
 from segmentation_pipeline.orchestration.assets.history import lineage_figures, migration_figures
 from segmentation_pipeline.orchestration.records import purge_runs
 from segmentation_pipeline.orchestration.work import Work
+from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline.storage.damage import find_damage
 from segmentation_pipeline.storage.files import read_parquet
@@ -24,7 +26,7 @@ from segmentation_pipeline.storage.schemas import FORMAT_VERSION, SUMMARY, TABLE
 from segmentation_pipeline.storage.upgrading import upgrade_tables
 
 OTHER_TABLES = [name for name in TABLES if name != SUMMARY.name]
-BEFORE_THE_MODEL = ("customers", "quality", "rejected_rows", "candidates", "model_labels")
+BEFORE_THE_MODEL = ("quality", "rejected_rows", "candidates", "model_labels")
 
 
 @snapshot_asset("publishing", deps=["report", *(t for t in OTHER_TABLES if t != "rejected_rows")])
@@ -43,13 +45,20 @@ def summary(
     if ledger.format_version < FORMAT_VERSION:
         upgrade_tables(store)
     if source.purpose != "rebuild" and not work.is_published:
+        known = {name_key(option.key) for option in source.options}
+        if since := [option.key for option in ledger.ignored if name_key(option.key) not in known]:
+            raise InputError(
+                f'"{since[0]}" has been ignored since the file of {work.date} was read. '
+                "Materialize all assets of this snapshot."
+            )
         ledger = replace(ledger, ignored=tuple(each for each in source.options if each.ignores))
     highest = max(ledger.highest_id, int(segmentation.ids.max()))
     Ledger(highest, ledger.ignored, ledger.revision + 1).save(work.staged)
     if source.purpose != "rebuild":
         keep_replaced(store, work.date)
-        purge_replaced(store, work.date, source.settings.columns.ignore)
-        purge_runs(work.instance, store, work.date, source.settings.columns.ignore, source.run)
+        unwanted = Unwanted.of(source.settings.columns.ignore, segmentation.columns)
+        purge_replaced(store, work.date, unwanted)
+        purge_runs(work.instance, store, work.date, unwanted, source.run)
     publish(work.staged, store, work.date)
     work.discard_other_readings()
     for event in refreshed:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import dagster as dg
 
 from segmentation_pipeline.clustering.model import Sweep
+from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.history.segmentation import Segmentation
@@ -45,7 +46,7 @@ def report(
         dbscan=sweep_dbscan,
         optics=sweep_optics,
         seed=work.seed,
-        ignored=work.settings.columns.ignore,
+        unwanted=Unwanted.of(work.settings.columns.ignore, segmentation.columns),
     )
     charts = write_report(snapshot, work.staged.report(work.date))
     published_as = {"published as": dg.MetadataValue.path(str(work.store.report(work.date)))}
