@@ -12,10 +12,10 @@ from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Space
-from segmentation_pipeline.history.assigning import Placement, fit_assigner, place
 from segmentation_pipeline.ingest.reading import customers_from_frame
 from segmentation_pipeline.parallel import one_native_thread
-from segmentation_pipeline.selection.all_rows import polish_models
+from segmentation_pipeline.prediction.assigning import Placement, fit_assigner, place
+from segmentation_pipeline.selection.polishing import polish_models
 from segmentation_pipeline.selection.selecting import Selection, select_models
 from segmentation_pipeline.settings import Settings
 

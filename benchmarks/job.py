@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.notebooks import run_notebooks
 from benchmarks.tables import TELCO
 from benchmarks.timing import command, compare, timed
-from segmentation_pipeline.history.scoring import score, write_scores
+from segmentation_pipeline.prediction.scoring import score, write_scores
 from segmentation_pipeline.storage.store import locate
 from segmentation_pipeline.synthetic.population import Design, generate_table
 

@@ -8,7 +8,7 @@ _PUBLIC = {
     "InputError": "errors",
     "KModes": "clustering.estimators",
     "KPrototypes": "clustering.estimators",
-    "score": "history.scoring",
+    "score": "prediction.scoring",
 }
 __all__ = list(_PUBLIC)
 

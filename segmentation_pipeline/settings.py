@@ -78,7 +78,7 @@ class Columns(Section):
         return self.lists_by_name().get(key), *values
 
 
-class Features(Section):
+class FeatureSettings(Section):
     scale: Literal["auto", "standard", "minmax", "none"] = "auto"
     prune: bool = True
 
@@ -96,7 +96,7 @@ class DbscanOptions(Section):
     min_samples: int | None = Field(default=None, ge=1)
 
 
-class Sweep(Section):
+class SweepSettings(Section):
     algorithms: tuple[str, ...] | None = Field(
         default=None, min_length=1
     )  # None: every registered one
@@ -143,8 +143,8 @@ class Settings(Section):
     input: Input = Input()
     output: Output = Output()
     columns: Columns = Columns()
-    features: Features = Features()
-    sweep: Sweep = Sweep()
+    features: FeatureSettings = FeatureSettings()
+    sweep: SweepSettings = SweepSettings()
     select: Select = Select()
     history: History = History()
     names: dict[int, str] = {}

@@ -25,7 +25,7 @@ def score(
     decimal: shared.Decimal = None,
 ) -> None:
     """Assign the rows of a file to the published segments."""
-    from segmentation_pipeline.history import scoring
+    from segmentation_pipeline.prediction import scoring
     from segmentation_pipeline.storage.store import Store, locate
 
     target = locate(to)

@@ -7,10 +7,10 @@ import numpy as np
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.history.assigning import Placement, lacking, place
-from segmentation_pipeline.history.drift import NOTICEABLE, compare, shifts
 from segmentation_pipeline.history.relatives import Published, Relatives
-from segmentation_pipeline.history.segmentation import Fit
+from segmentation_pipeline.prediction.assigning import Placement, lacking, place
+from segmentation_pipeline.prediction.drift import NOTICEABLE, compare, shifts
+from segmentation_pipeline.prediction.segmentation import Fit
 from segmentation_pipeline.selection.borders import BorderSurvey, Evidence
 from segmentation_pipeline.selection.resampling import crosstab, jaccard
 from segmentation_pipeline.selection.scores import COMMON_ROWS

@@ -6,8 +6,8 @@ from itertools import count
 
 import numpy as np
 
-from segmentation_pipeline.history.segmentation import Identity
-from segmentation_pipeline.history.tracing import Trace
+from segmentation_pipeline.history.matching import Overlap
+from segmentation_pipeline.prediction.segmentation import Identity
 
 SAME_SEGMENT = 0.25  # Jaccard; the largest part of a three-way split still continues
 
@@ -26,7 +26,7 @@ class Predecessor:
     """Segments whose identities the new clusters may take."""
 
     segments: tuple[Identity, ...]
-    trace: Trace
+    overlap: Overlap
     least_overlap: float = SAME_SEGMENT
 
 
@@ -44,7 +44,7 @@ def identify(
         taken = {identity.id for identity in inherited.values()}
         free = [at for at, segment in enumerate(segments) if segment.id not in taken]
         unmatched = [cluster for cluster in range(k) if cluster not in inherited]
-        matches = predecessor.trace.matches(free, unmatched, predecessor.least_overlap)
+        matches = predecessor.overlap.matches(free, unmatched, predecessor.least_overlap)
         inherited |= {new: segments[old] for new, old in matches.items()}
         if len(inherited) == k:
             break

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.headers.name import Name
-from segmentation_pipeline.history.drift import Histogram
-from segmentation_pipeline.history.segmentation import Segmentation, Vanished
+from segmentation_pipeline.prediction.drift import Histogram
+from segmentation_pipeline.prediction.segmentation import Segmentation, Vanished
 from segmentation_pipeline.spelling import NO, YES, level_key, level_keys
 
 QUOTED = 12  # a name holds at least this many letters of a longer level

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.history.assigning import place
 from segmentation_pipeline.history.mentions import mention
-from segmentation_pipeline.history.segmentation import Assigner, Identity
+from segmentation_pipeline.prediction.assigning import place
+from segmentation_pipeline.prediction.segmentation import Assigner, Identity
 
 NameSegments = Callable[[Customers, np.ndarray, Sequence[str], Mapping[int, str]], dict[int, str]]
 

@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import dataclass
 
 from segmentation_pipeline.errors import DamagedFile
-from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.storage.source import Source, source_of
 from segmentation_pipeline.storage.store import Store
 

@@ -5,9 +5,9 @@ import pandas as pd
 
 from segmentation_pipeline.columns import FEATURE_ROLES, Column
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.history.assigning import place
-from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.ingest.explaining import explain
+from segmentation_pipeline.prediction.assigning import place
+from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.selection.scores import COMMON_ROWS
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.history.ageing import aged
-from segmentation_pipeline.history.assigning import place
-from segmentation_pipeline.history.segmentation import Segmentation
-from segmentation_pipeline.history.tracing import Membership, trace
+from segmentation_pipeline.history.matching import Membership, overlap_with
+from segmentation_pipeline.prediction.ageing import aged
+from segmentation_pipeline.prediction.assigning import place
+from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.selection.resampling import crosstab
 from segmentation_pipeline.storage.schemas import LINEAGE, MIGRATIONS
 from segmentation_pipeline.storage.store import Store
@@ -76,7 +76,7 @@ class Transition:
         if not self.before:
             return _sorted([(segment, None, "new", np.nan) for segment in new_ids], LINEAGE.names)
         old_ids = self.before.segmentation.ids.tolist()
-        found = trace(self.before, self.customers, self.after.clusters, len(new_ids))
+        found = overlap_with(self.before, self.customers, self.after.clusters, len(new_ids))
         counts, overlaps = found.counts, found.overlaps
 
         links = {(old_ids.index(i), new_ids.index(i)): "continued" for i in {*old_ids} & {*new_ids}}

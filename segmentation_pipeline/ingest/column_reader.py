@@ -8,10 +8,10 @@ from segmentation_pipeline.columns import Column, Reading, Reason
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.cells import PLAINLY, SLIP_SHARE, Cells
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
-from segmentation_pipeline.ingest.roles.assignment import Plan, ignored
+from segmentation_pipeline.ingest.roles.assignment import RolePlan, ignored
 from segmentation_pipeline.ingest.roles.given import Given
 from segmentation_pipeline.ingest.roles.personal import holds_birth_dates
-from segmentation_pipeline.ingest.roles.sample import TINY, Sample
+from segmentation_pipeline.ingest.roles.sample import TINY, ColumnSample
 from segmentation_pipeline.ingest.values import meaning
 from segmentation_pipeline.ingest.values.meaning import Typed
 from segmentation_pipeline.ingest.values.written import Conventions, Values, read_values
@@ -35,7 +35,7 @@ class Versions:
 @dataclass(frozen=True)
 class ColumnReader:
     conventions: Conventions
-    samples: Mapping[str, Sample]
+    samples: Mapping[str, ColumnSample]
     known: Mapping[str, Column]
     given: Given
     learns: bool
@@ -46,8 +46,8 @@ class ColumnReader:
         table: RawTable,
         date: dt.date,
         stated: Input,
-        plans: Mapping[str, Plan],
-        samples: Mapping[str, Sample],
+        plans: Mapping[str, RolePlan],
+        samples: Mapping[str, ColumnSample],
         known: Mapping[str, Column],
         given: Given,
         learns: bool,
@@ -65,7 +65,7 @@ class ColumnReader:
         conventions = Conventions(date, stated, agreed, table.comma_separated, otherwise)
         return cls(conventions, samples, known, given, learns)
 
-    def read(self, cells: Cells, plan: Plan, fresh: Plan) -> Versions:
+    def read(self, cells: Cells, plan: RolePlan, fresh: RolePlan) -> Versions:
         """`plan` is the history's, and `fresh` a new history's."""
         name, date = plan.column.name, self.conventions.date
         was = self.known.get(name)

@@ -16,7 +16,7 @@ from segmentation_pipeline.customers import CustomerFile, Customers, Inherited, 
 from segmentation_pipeline.ingest.column_reader import ColumnReader, Versions
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
 from segmentation_pipeline.ingest.roles.assignment import (
-    Plan,
+    RolePlan,
     as_in_a_new_history,
     ignored,
     plan_column,
@@ -25,7 +25,7 @@ from segmentation_pipeline.ingest.roles.given import resolve
 from segmentation_pipeline.ingest.roles.keys import find_id, malformed_rows, read_ids
 from segmentation_pipeline.ingest.roles.leaks import find_leaks
 from segmentation_pipeline.ingest.roles.personal import coordinates_among, personal_reason
-from segmentation_pipeline.ingest.roles.sample import SAMPLE_ROWS, Sample, sample_column
+from segmentation_pipeline.ingest.roles.sample import SAMPLE_ROWS, ColumnSample, sample_column
 from segmentation_pipeline.ingest.values.meaning import Typed
 from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.settings import Settings
@@ -49,7 +49,7 @@ def type_table(
     id_column = find_id(table, samples, rows, given, before, personal)
     id_name = id_column.name if id_column else None
 
-    def plan(name: str) -> Plan:
+    def plan(name: str) -> RolePlan:
         was = before.get(name)
         return plan_column(table.name, samples[name], cells[name], given, was, personal.get(name))
 
@@ -90,14 +90,14 @@ def _respell(table: RawTable, known: Mapping[str, Column]) -> RawTable:
     return replace(table, columns=columns, header=list(names.values()), aliases=aliases)
 
 
-def _personal(samples: Mapping[str, Sample]) -> dict[str, Reason]:
+def _personal(samples: Mapping[str, ColumnSample]) -> dict[str, Reason]:
     found = zip(samples, thread_map(personal_reason, samples.values()), strict=True)
     places = dict.fromkeys(coordinates_among(samples), Reason.COORDINATES)
     return places | {name: reason for name, reason in found if reason in PERSONAL}
 
 
 def _leaks(
-    versions: Mapping[str, Versions], plans: Mapping[str, Plan], rows: np.ndarray
+    versions: Mapping[str, Versions], plans: Mapping[str, RolePlan], rows: np.ndarray
 ) -> dict[str, Column]:
     typed = {t.column.name: t for each in versions.values() for t in each.fresh if t.column.kind}
     outcomes = [name for name, each in typed.items() if each.column.role == "outcome"]

@@ -61,7 +61,7 @@ class Groups:
 
 
 @dataclass(frozen=True)
-class Sample:
+class SegmentSample:
     """Rows drawn group by group, with small groups over-represented."""
 
     rows: np.ndarray  # ascending positions among all customers
@@ -74,7 +74,7 @@ class Sample:
         return (self.population / self.groups.sizes)[self.groups.index]
 
 
-def draw_sample(labels: np.ndarray, size: int, seed: int) -> Sample:
+def draw_sample(labels: np.ndarray, size: int, seed: int) -> SegmentSample:
     """About `size` rows, and never much over twice that, with noise left out."""
     groups = Groups.of(labels)
     real = groups.ids != NOISE
@@ -87,7 +87,7 @@ def draw_sample(labels: np.ndarray, size: int, seed: int) -> Sample:
         for rows, quota in zip(groups.members(), quotas, strict=True)
     ]
     rows = np.sort(np.concatenate([np.empty(0, dtype=int), *drawn]))
-    return Sample(rows, Groups.of(np.asarray(labels)[rows]), groups.sizes[real])
+    return SegmentSample(rows, Groups.of(np.asarray(labels)[rows]), groups.sizes[real])
 
 
 def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:

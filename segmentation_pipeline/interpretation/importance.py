@@ -11,7 +11,7 @@ from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import (
     FOLDS,
     Groups,
-    Sample,
+    SegmentSample,
     draw_sample,
     is_category,
     ratio,
@@ -108,7 +108,7 @@ def scaled_means(customers: Customers, labels: np.ndarray, columns: Iterable[str
     return pd.DataFrame(rows, columns=["label", "column", "level", "value"])
 
 
-def _scaled(column: pd.Series, sample: Sample) -> tuple[str | None, np.ndarray]:
+def _scaled(column: pd.Series, sample: SegmentSample) -> tuple[str | None, np.ndarray]:
     column, groups = column.iloc[sample.rows], sample.groups
     if not len(groups):
         return None, np.empty(0)

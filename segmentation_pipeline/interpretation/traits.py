@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.interpretation.groups import Sample, draw_sample, is_category
+from segmentation_pipeline.interpretation.groups import SegmentSample, draw_sample, is_category
 from segmentation_pipeline.spelling import NO, level_keys
 
 Form = Literal["is", "is_not", "missing", "high", "low", "middle", "zero", "some"]
@@ -67,7 +67,7 @@ class Contrast:
     outside: np.ndarray
 
     @classmethod
-    def of(cls, sample: Sample, group: int) -> "Contrast":
+    def of(cls, sample: SegmentSample, group: int) -> "Contrast":
         own, weights = sample.groups.index == group, sample.weights
         return cls(own / own.sum(), weights * ~own / weights[~own].sum())
 
@@ -91,7 +91,7 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Portraits:
-    sample: Sample
+    sample: SegmentSample
     customers: Customers  # the sampled ones
     traits: list[list[Trait]]  # for each of the sample's groups, the most telling first
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segmentation_pipeline.interpretation.bins import Bins
-from segmentation_pipeline.interpretation.groups import Groups, Sample, ratio
+from segmentation_pipeline.interpretation.groups import Groups, SegmentSample, ratio
 from segmentation_pipeline.interpretation.splits import Split, ranked_splits
 
 AGREEMENT = 0.905  # nine customers in ten, with a margin
@@ -59,7 +59,7 @@ class _Node:
         ]
 
 
-def smallest_tree(columns: list[Bins], sample: Sample, training: np.ndarray) -> list[Leaf]:
+def smallest_tree(columns: list[Bins], sample: SegmentSample, training: np.ndarray) -> list[Leaf]:
     """Leaves that cover every possible row once. Only `training` rows choose splits and labels."""
     grower = _Grower(columns, sample, training)
     everyone = np.arange(len(training))
@@ -74,7 +74,7 @@ def smallest_tree(columns: list[Bins], sample: Sample, training: np.ndarray) -> 
 
 
 class _Grower:
-    def __init__(self, columns: list[Bins], sample: Sample, training: np.ndarray) -> None:
+    def __init__(self, columns: list[Bins], sample: SegmentSample, training: np.ndarray) -> None:
         self.columns, self.training = columns, training
         self.index, self.population = sample.groups.index, sample.population
         self.training_weights = self.population / self._tally(training)

@@ -18,13 +18,13 @@ from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.errors import DamagedFile, InputError
 from segmentation_pipeline.history.options import source_for
 from segmentation_pipeline.history.relatives import Relatives
-from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.orchestration.connections import kept_connections
 from segmentation_pipeline.orchestration.handover import Handover
 from segmentation_pipeline.orchestration.records import STAMP_TAG, attempt_stamp, ignored_tag
 from segmentation_pipeline.orchestration.run_options import RunOptions
 from segmentation_pipeline.orchestration.turns import PARTITION_TAG, Turns
 from segmentation_pipeline.parallel import one_native_thread
+from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline.storage.files import conform, remove_folder, write_bytes, write_parquet

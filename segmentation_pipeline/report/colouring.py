@@ -7,7 +7,7 @@ from string import ascii_uppercase
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.interpretation.groups import NOISE, Sample
+from segmentation_pipeline.interpretation.groups import NOISE, SegmentSample
 
 # None is close to a segment's colour, so a cluster that is no segment does not pass for one.
 CLUSTER_COLOURS = (
@@ -64,12 +64,12 @@ def segment_groups(segments: pd.DataFrame) -> tuple[Group, ...]:
     )
 
 
-def by_segment(segments: pd.DataFrame, sample: Sample) -> Colouring:
+def by_segment(segments: pd.DataFrame, sample: SegmentSample) -> Colouring:
     return Colouring("Segments", sample.groups.ids[sample.groups.index], segment_groups(segments))
 
 
 def by_cluster(
-    algorithm: str, labels: np.ndarray, segments: Colouring, sample: Sample
+    algorithm: str, labels: np.ndarray, segments: Colouring, sample: SegmentSample
 ) -> Colouring:
     """A cluster takes a segment's colour only where it has much the same customers."""
     weights, positions = sample.weights / sample.weights.sum(), segments.positions

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from segmentation_pipeline.history.continuity import HISTORY_CHECKS
+from segmentation_pipeline.history.checks import HISTORY_CHECKS
 from segmentation_pipeline.quality.file_checks import FILE_CHECKS
 
 EXAMPLES = 5  # enough to find the fault in the file; the tables have the rest

@@ -19,7 +19,7 @@ from segmentation_pipeline.report.rendering import render
 from segmentation_pipeline.report.snapshot import Snapshot
 from segmentation_pipeline.report.timeline import timeline
 from segmentation_pipeline.report.top_columns import algorithm_bars, top_column_charts
-from segmentation_pipeline.selection.all_rows import label_customers
+from segmentation_pipeline.selection.polishing import label_customers
 from segmentation_pipeline.storage.files import write_bytes
 
 TABLES_READ = (

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from segmentation_pipeline.history.drift import DRIFTED
 from segmentation_pipeline.interpretation.phrases import shorten
 from segmentation_pipeline.interpretation.rounding import percent, plain_number
+from segmentation_pipeline.prediction.drift import DRIFTED
 from segmentation_pipeline.report.charts.canvas import Chart
-from segmentation_pipeline.selection.trials import HIGH, STABLE, UNTRUSTWORTHY
+from segmentation_pipeline.selection.robustness import HIGH, STABLE, UNTRUSTWORTHY
 
 if TYPE_CHECKING:
     from jinja2 import Environment

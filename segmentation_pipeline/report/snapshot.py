@@ -12,8 +12,8 @@ from segmentation_pipeline.clustering.model import Sweep
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
-from segmentation_pipeline.history.segmentation import Segmentation
-from segmentation_pipeline.interpretation.groups import Sample, draw_sample
+from segmentation_pipeline.interpretation.groups import SegmentSample, draw_sample
+from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.selection.selecting import Selection
 from segmentation_pipeline.storage.files import read_parquet
 from segmentation_pipeline.storage.store import Store
@@ -30,7 +30,7 @@ class Tables:
     def read(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
         return read_parquet(self.file(name), columns).to_pandas()
 
-    def sample(self, seed: int) -> Sample:
+    def sample(self, seed: int) -> SegmentSample:
         """The customers that the charts show. Small segments get more than their share."""
         ids = read_parquet(self.file("assignments"), ["segment_id"])[0].to_numpy()
         return draw_sample(ids, SHOWN_ROWS, seed)

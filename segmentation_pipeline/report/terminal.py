@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from segmentation_pipeline.columns import Reason
-from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.interpretation.rounding import percent
+from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.report.outcomes import headline_outcomes
 from segmentation_pipeline.report.remembered import pin_lines
 from segmentation_pipeline.storage.store import Store

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.selection.borders import Evidence
 from segmentation_pipeline.selection.resampling import crosstab
+from segmentation_pipeline.selection.robustness import Robustness, refit_gate
 from segmentation_pipeline.selection.scores import Scored, giant_fault
-from segmentation_pipeline.selection.trials import Trial, refit_gate
 
 # Silhouettes this close are a tie. It goes to many starts, since a single one that scores a hair
 # higher was lucky, and to the Euclidean space, in which outliers stand out best.
@@ -35,8 +35,8 @@ class Choice:
     reasons: Mapping[Scored, str]  # for every candidate that was offered
 
 
-def choose(pool: Sequence[Scored], trial: Callable[[Scored], Trial] | None) -> Choice:
-    """Gate, then rank. Without `trial` nothing is refitted and all count as stable."""
+def choose(pool: Sequence[Scored], robustness: Callable[[Scored], Robustness] | None) -> Choice:
+    """Gate, then rank. Without `robustness` nothing is refitted and all count as stable."""
     reasons = {scored: f"Failed a gate: {scored.gate}." for scored in pool if scored.gate}
     eligible = [scored for scored in pool if not scored.gate]
     if not eligible:
@@ -45,14 +45,15 @@ def choose(pool: Sequence[Scored], trial: Callable[[Scored], Trial] | None) -> C
         reasons[winner] = f"No candidate passes the gates. This is the best, though {winner.gate}."
         return Choice(winner, reasons)
 
-    contenders = _contenders(eligible, trial, reasons)
+    contenders = _contenders(eligible, robustness, reasons)
     passed = [scored for scored in contenders if scored not in reasons]
     if passed:
-        winner = _finest(passed, trial, reasons)
+        winner = _finest(passed, robustness, reasons)
     else:
-        assert trial is not None
+        assert robustness is not None
         winner = max(
-            contenders, key=lambda s: (not s.has_giant, trial(s).stability.mean() + s.silhouette)
+            contenders,
+            key=lambda s: (not s.has_giant, robustness(s).stability.mean() + s.silhouette),
         )
         reasons[winner] = (
             "No candidate is both stable and better than shuffled data. "
@@ -71,7 +72,9 @@ def _rank(scored: Scored) -> tuple[bool, Evidence, float]:
 
 
 def _contenders(
-    eligible: list[Scored], trial: Callable[[Scored], Trial] | None, reasons: dict[Scored, str]
+    eligible: list[Scored],
+    robustness: Callable[[Scored], Robustness] | None,
+    reasons: dict[Scored, str],
 ) -> list[Scored]:
     """The best candidate at each k and, where that fails its refits, the next that may pass."""
     by_k = [
@@ -93,7 +96,7 @@ def _contenders(
         second = [s for s in others if s.curved or ALGORITHMS[s.candidate.algorithm].polishes][:1]
         for scored in [best, *second]:
             contenders.append(scored)
-            if not (fault := trial and refit_gate(scored, trial(scored))):
+            if not (fault := robustness and refit_gate(scored, robustness(scored))):
                 reasons.pop(scored, None)
                 break
             reasons[scored] = f"Failed a gate: {fault}."
@@ -115,7 +118,9 @@ def _edge(winner: Scored, loser: Scored) -> str:
 
 
 def _finest(
-    passed: list[Scored], trial: Callable[[Scored], Trial] | None, reasons: dict[Scored, str]
+    passed: list[Scored],
+    robustness: Callable[[Scored], Robustness] | None,
+    reasons: dict[Scored, str],
 ) -> Scored:
     gapped = [scored for scored in passed if scored.evidence == Evidence.GAP]
     for shaped in reversed([scored for scored in gapped if scored.curved]):
@@ -130,9 +135,9 @@ def _finest(
     for giant in [scored for scored in passed if scored.has_giant and scored.k < dividing]:
         reasons[giant] = f"Failed a gate: {giant_fault(giant.shares)}."
     passed = [scored for scored in passed if scored not in reasons]
-    if trial:
+    if robustness:
         # Categories raise the silhouette with k by themselves, and do so on shuffled columns too.
-        surest = max(passed, key=lambda s: s.silhouette - trial(s).null_silhouette)
+        surest = max(passed, key=lambda s: s.silhouette - robustness(s).null_silhouette)
         founded = [
             s for s in passed if s.evidence and s.silhouette >= KEEP_WHEN_AGREED * surest.silhouette
         ]
@@ -141,7 +146,7 @@ def _finest(
             reasons[scored] = f"Lost to {surest.candidate.title}: {_UNFOUNDED}."
             passed.remove(scored)
 
-    best, faults = _leader(passed), {s: _shortfall(s, passed, trial) for s in passed}
+    best, faults = _leader(passed), {s: _shortfall(s, passed, robustness) for s in passed}
     winner = max((s for s in passed if not faults[s]), key=lambda s: s.k)
     for scored, fault in faults.items():
         reasons[scored] = f"Lost to {winner.candidate.title}: {fault or 'that one is finer'}."
@@ -157,7 +162,7 @@ def _finest(
 
 
 def _shortfall(
-    scored: Scored, rivals: Sequence[Scored], trial: Callable[[Scored], Trial] | None
+    scored: Scored, rivals: Sequence[Scored], robustness: Callable[[Scored], Robustness] | None
 ) -> str | None:
     """Why being finer is not enough for this candidate."""
     best = _leader([scored, *rivals])
@@ -166,7 +171,7 @@ def _shortfall(
         return None
     if scored.evidence == Evidence.NONE:
         return _UNFOUNDED
-    if scored.evidence == Evidence.FLAT and (not trial or trial(scored).highly_stable):
+    if scored.evidence == Evidence.FLAT and (not robustness or robustness(scored).highly_stable):
         keep = KEEP_WHEN_FLAT_INSIDE_CLEAR if clear else KEEP_WHEN_FLAT
     else:
         keep = KEEP_WHEN_AGREED_INSIDE_CLEAR if clear else KEEP_WHEN_AGREED

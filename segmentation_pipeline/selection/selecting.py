@@ -14,9 +14,9 @@ from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.points import Features, Space
 from segmentation_pipeline.selection.borders import Evidence
 from segmentation_pipeline.selection.choice import choose
-from segmentation_pipeline.selection.own_space import calinski_harabasz, elbow, own_silhouettes
+from segmentation_pipeline.selection.robustness import Robustness, robustness_tester
 from segmentation_pipeline.selection.scores import Scored, score_candidates
-from segmentation_pipeline.selection.trials import Trial, trial_runner
+from segmentation_pipeline.selection.sweep_scores import calinski_harabasz, elbow, own_silhouettes
 from segmentation_pipeline.selection.verdict import Verdict, judge
 from segmentation_pipeline.settings import Select, Settings
 from segmentation_pipeline.storage.codec import Array, Frame
@@ -50,15 +50,15 @@ def select_models(
     _require_a_model(tried, pin)
     scored = score_candidates(fitted, spaces, settings)
 
-    trials: dict[Scored, Trial] = {}
-    run_trial = trial_runner(spaces, encoder, settings.sweep.seed)
+    tested: dict[Scored, Robustness] = {}
+    test = robustness_tester(spaces, encoder, settings.sweep.seed)
 
-    def trial(contender: Scored) -> Trial:
-        if contender not in trials:
-            trials[contender] = run_trial(contender)
-        return trials[contender]
+    def robustness(contender: Scored) -> Robustness:
+        if contender not in tested:
+            tested[contender] = test(contender)
+        return tested[contender]
 
-    choice = choose([each for each in scored if _allowed(each.candidate, pin)], trial)
+    choice = choose([each for each in scored if _allowed(each.candidate, pin)], robustness)
     winner = choice.winner
     pinned = " and ".join(f"{key} = {value}" for key, value in pin if value)
     reasons = dict.fromkeys(scored, f"Not considered: the settings pin {pinned}.")
@@ -75,8 +75,8 @@ def select_models(
     champion = Champion(
         algorithm=winner.candidate.algorithm,
         reason=f"{winner.candidate.title}. {reasons[winner]}",
-        verdict=judge(winner, trial(winner)),
-        stability=tuple(trial(winner).stability.tolist()),
+        verdict=judge(winner, robustness(winner)),
+        stability=tuple(robustness(winner).stability.tolist()),
         has_gaps=winner.evidence == Evidence.GAP,
     )
 
@@ -86,7 +86,7 @@ def select_models(
             "calinski_harabasz": calinski_harabasz(fitted, spaces),
         },
         dtype=float,
-    ).join(pd.DataFrame([_figures(each, trials.get(each)) for each in scored]))
+    ).join(pd.DataFrame([_figures(each, tested.get(each)) for each in scored]))
     figures["reason"] = [reasons[each] for each in scored]
     figures["selected"] = [each in selected.values() for each in scored]
     figures["champion"] = [each is winner for each in scored]
@@ -113,15 +113,15 @@ def _require_a_model(tried: list[Candidate], pin: Select) -> None:
     raise InputError(f"no {wanted} could be fitted: {cause}. {remedy}")
 
 
-def _figures(scored: Scored, trial: Trial | None) -> dict[str, float | None]:
+def _figures(scored: Scored, robustness: Robustness | None) -> dict[str, float | None]:
     labels = scored.candidate.labels
     return {
         "noise_share": float(np.mean(labels == NOISE)),
         "smallest_share": np.bincount(labels[labels != NOISE]).min() / len(labels),
         "common_silhouette": scored.silhouette if scored.k > 1 else np.nan,
         "separation": np.nan if scored.separation is None else scored.separation,
-        "null_silhouette": trial.null_silhouette if trial else np.nan,
-        "stability": trial.stability.mean() if trial else np.nan,
+        "null_silhouette": robustness.null_silhouette if robustness else np.nan,
+        "stability": robustness.stability.mean() if robustness else np.nan,
     }
 
 

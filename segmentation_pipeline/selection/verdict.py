@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from segmentation_pipeline.selection.borders import Evidence
+from segmentation_pipeline.selection.robustness import STABLE, Robustness
 from segmentation_pipeline.selection.scores import Scored
-from segmentation_pipeline.selection.trials import STABLE, Trial
 
 
 @dataclass(frozen=True)
@@ -14,15 +14,15 @@ class Verdict:
     sentence: str
 
 
-def judge(scored: Scored, trial: Trial) -> Verdict:
+def judge(scored: Scored, robustness: Robustness) -> Verdict:
     gaps = scored.evidence == Evidence.GAP
-    if trial.stability.mean() < STABLE:
+    if robustness.stability.mean() < STABLE:
         return Verdict(
             "arbitrary",
             "These segments are arbitrary: another sample of the same customers would be cut "
             "differently, so treat them as a convenience and not as real groups.",
         )
-    if gaps and (scored.curved or trial.beats_null(scored)):
+    if gaps and (scored.curved or robustness.beats_null(scored)):
         return Verdict(
             "distinct", "These segments are distinct: there are real gaps between the groups."
         )
@@ -32,7 +32,7 @@ def judge(scored: Scored, trial: Trial) -> Verdict:
             "These segments are reproducible: the same cut comes back each time, but it follows "
             "gaps in single columns that have little to do with one another.",
         )
-    if trial.beats_null(scored):
+    if robustness.beats_null(scored):
         return Verdict(
             "reproducible",
             "These segments are reproducible: the same cut comes back each time, but customers "

@@ -30,7 +30,7 @@ RETAIL = Design()
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class GeneratedSnapshot:
     date: dt.date
     table: pd.DataFrame
     truth: np.ndarray  # each row's planted segment, from 1
@@ -39,7 +39,7 @@ class Snapshot:
 
 def evolve(
     rows: int, months: int, seed: int, events: Mapping[int, Event] = {}, design: Design = RETAIL
-) -> Iterator[Snapshot]:
+) -> Iterator[GeneratedSnapshot]:
     """`rows` customers at each month's end. `events` is by month, counted from 1."""
     random = np.random.default_rng(seed)
     segments = plant(design, random)
@@ -60,7 +60,7 @@ def evolve(
         table.insert(0, "customer_id", pc.binary_join_element_wise("C", digits, "").to_pandas())
         leaves = random.random(rows) < np.array([segment.churn for segment in segments])[members]
         table["churned"] = pd.Categorical.from_codes(leaves.astype(np.int8), ["no", "yes"])
-        yield Snapshot(day.date(), table, members + 1, event)
+        yield GeneratedSnapshot(day.date(), table, members + 1, event)
 
 
 def _happen(
@@ -99,7 +99,7 @@ def _newcomer(
     return replace(origin, means=places[np.argmax(room)], levels=levels)
 
 
-def write_snapshot(snapshot: Snapshot, folder: UPath, parquet: bool = False) -> UPath:
+def write_snapshot(snapshot: GeneratedSnapshot, folder: UPath, parquet: bool = False) -> UPath:
     """The customers and, in a subfolder that a run does not read, their planted segments."""
     name = f"customers_{snapshot.date}.{'parquet' if parquet else 'csv'}"
     truth = snapshot.table[["customer_id"]].assign(true_segment=snapshot.truth)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from segmentation_pipeline.history.drift import compare, drift_table, histograms
 from segmentation_pipeline.ingest.reading import customers_from_frame
+from segmentation_pipeline.prediction.drift import compare, drift_table, histograms
 from segmentation_pipeline.settings import Settings
 
 JANUARY, JULY = dt.date(2026, 1, 31), dt.date(2026, 7, 31)

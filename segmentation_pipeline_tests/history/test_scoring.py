@@ -8,8 +8,8 @@ from upath import UPath
 
 from benchmarks.in_memory import segment
 from segmentation_pipeline import InputError, score
-from segmentation_pipeline.history.assigning import fit_assigner, place
-from segmentation_pipeline.history.segmentation import Assigner
+from segmentation_pipeline.prediction.assigning import fit_assigner, place
+from segmentation_pipeline.prediction.segmentation import Assigner
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline_tests.months import FEBRUARY, JANUARY, months
 from segmentation_pipeline_tests.running import segmentation

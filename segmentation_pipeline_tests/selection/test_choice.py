@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from benchmarks.in_memory import segment
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.history.assigning import fit_assigner, place
+from segmentation_pipeline.prediction.assigning import fit_assigner, place
 from segmentation_pipeline.selection.resampling import crosstab
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.synthetic.population import Design, generate_table

@@ -19,14 +19,14 @@ from segmentation_pipeline.ingest.roles.given import KIND_LISTS, Given
 from segmentation_pipeline.ingest.roles.held_back import is_sensitive, tools_own
 from segmentation_pipeline.ingest.roles.kinds import can_be, infer_kind, is_worded_number
 from segmentation_pipeline.ingest.roles.outcomes import is_hindsight, is_outcome
-from segmentation_pipeline.ingest.roles.sample import TINY, Sample
+from segmentation_pipeline.ingest.roles.sample import TINY, ColumnSample
 from segmentation_pipeline.ingest.values.scales import learn_ranks
 
 _FEATURE_ROLE: dict[Kind, Role] = {"number": "numeric", "category": "categorical", "date": "date"}
 
 
 @dataclass(frozen=True)
-class Plan:
+class RolePlan:
     """A column's role, and the kind of its cells, before all of them have been read."""
 
     column: Column
@@ -40,17 +40,17 @@ def ignored(name: str, reason: Reason, about: str | None = None) -> Column:
 
 def plan_column(
     file: str,
-    sample: Sample,
+    sample: ColumnSample,
     cells: Cells,
     given: Given,
     known: Column | None,
     personal: Reason | None,
-) -> Plan:
+) -> RolePlan:
     """The plan for any column but the id."""
     name = sample.name.text
     role, kind = given.roles.get(name), given.kinds.get(name)
     if role == "ignored":
-        return Plan(ignored(name, Reason.GIVEN))
+        return RolePlan(ignored(name, Reason.GIVEN))
     if name in given and not is_plain(cells):
         raise InputError(
             f'column "{name}" of {file} holds records, times or bytes, which cannot be used. List '
@@ -59,19 +59,19 @@ def plan_column(
     if kind:
         kind = _given_kind(file, sample, kind, known)
         column = Column(name, role or _FEATURE_ROLE[kind], kind, Reason.GIVEN)
-        return Plan(column, carried=bool(known and known.written_as == kind))
+        return RolePlan(column, carried=bool(known and known.written_as == kind))
     if personal and not (role and personal in PLACES):
-        return Plan(ignored(name, personal))
+        return RolePlan(ignored(name, personal))
     if known and known.reason in FOR_NOW:
         known = None
     if known and not role and known.role in ("ignored", "id"):
-        return Plan(
+        return RolePlan(
             ignored(name, Reason.IDENTIFIER if known.role == "id" else known.reason, known.about)
         )
     if known and (written := known.written_as) and _still_holds(known, sample, cells):
         was = _FEATURE_ROLE[written] if known.role in FEATURE_ROLES else known.role
         column = Column(name, role or was, written, Reason.GIVEN if role else known.reason)
-        return Plan(column, carried=True)
+        return RolePlan(column, carried=True)
 
     kind, reason = infer_kind(sample, cells)
     if role:  # kept even where inference would drop it
@@ -79,17 +79,19 @@ def plan_column(
         fallback: Kind = (
             "number" if sample.filled and is_amount and can_be("number", sample) else "category"
         )
-        return Plan(Column(name, role, fallback if personal else kind or fallback, Reason.GIVEN))
+        return RolePlan(
+            Column(name, role, fallback if personal else kind or fallback, Reason.GIVEN)
+        )
     if not kind:
-        return Plan(ignored(name, reason), inferred=True)
+        return RolePlan(ignored(name, reason), inferred=True)
     if known and known.role not in FEATURE_ROLES:
-        return Plan(Column(name, known.role, kind, known.reason))
-    return Plan(Column(name, _FEATURE_ROLE[kind], kind, reason), inferred=True)
+        return RolePlan(Column(name, known.role, kind, known.reason))
+    return RolePlan(Column(name, _FEATURE_ROLE[kind], kind, reason), inferred=True)
 
 
 def as_in_a_new_history(
-    plans: Mapping[str, Plan], samples: Mapping[str, Sample], given: Given
-) -> dict[str, Plan]:
+    plans: Mapping[str, RolePlan], samples: Mapping[str, ColumnSample], given: Given
+) -> dict[str, RolePlan]:
     """With outcomes held out, sensitive attributes held back and a tool's own columns ignored."""
     plans, own = dict(plans), tools_own(samples)
     names = [sample.name for sample in samples.values()]
@@ -119,7 +121,7 @@ def as_in_a_new_history(
     return plans
 
 
-def _given_kind(file: str, sample: Sample, kind: Kind, known: Column | None) -> Kind:
+def _given_kind(file: str, sample: ColumnSample, kind: Kind, known: Column | None) -> Kind:
     """Dates of birth and worded scales can be given as numbers, which is what they become."""
     if kind == "number" and not is_worded_number(sample):
         if (known and known.is_age) or (sample.name.has("birth") and sample.holds_dates):
@@ -134,7 +136,7 @@ def _given_kind(file: str, sample: Sample, kind: Kind, known: Column | None) -> 
     )
 
 
-def _still_holds(known: Column, sample: Sample, cells: Cells) -> bool:
+def _still_holds(known: Column, sample: ColumnSample, cells: Cells) -> bool:
     """Whether the values leave the known kind standing."""
     if not (kind := known.written_as) or not is_plain(cells):
         return False

@@ -7,7 +7,7 @@ import numpy as np
 from segmentation_pipeline.columns import Reason
 from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.ingest.roles.kinds import FEW_CODES
-from segmentation_pipeline.ingest.roles.sample import Sample
+from segmentation_pipeline.ingest.roles.sample import ColumnSample
 from segmentation_pipeline.ingest.values.scales import learn_ranks
 
 FEW_LEVELS = 12
@@ -17,7 +17,7 @@ MEAN_WEIGHT = (0.7, 1.4)  # weights are scaled to average 1, and filtering moves
 _BESIDE = ("customer", "holder", "key", "sensitive_level")
 
 
-def is_sensitive(sample: Sample) -> bool:
+def is_sensitive(sample: ColumnSample) -> bool:
     """By the whole header, since "health and beauty" is an interest, or by the values."""
     name = sample.name
     if len(sample.amounts) > FEW_CODES:  # spend on health, or on clothes for women
@@ -38,7 +38,7 @@ def is_sensitive(sample: Sample) -> bool:
     return by_words or initials in ({"m", "f"}, {"m", "w"}, {"м", "ж"})
 
 
-def tools_own(samples: Mapping[str, Sample]) -> dict[str, Reason]:
+def tools_own(samples: Mapping[str, ColumnSample]) -> dict[str, Reason]:
     """Survey weights, and what the exporting tool wrote down for itself."""
     marks = [n for n, each in samples.items() if each.name.says_only("survey_tool", "respondent")]
     by_tool = len(marks) >= SURVEY_MARKS and any(samples[n].name.has("respondent") for n in marks)
@@ -55,7 +55,7 @@ def tools_own(samples: Mapping[str, Sample]) -> dict[str, Reason]:
     return found
 
 
-def _is_weight(sample: Sample) -> bool:
+def _is_weight(sample: ColumnSample) -> bool:
     name = sample.name
     if not (name.has("weight") or name.joined.endswith(("wgt", "wght", "weight"))):
         return False

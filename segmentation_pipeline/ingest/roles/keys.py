@@ -17,7 +17,7 @@ from segmentation_pipeline.ingest.explaining import what_it_holds
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
 from segmentation_pipeline.ingest.roles.given import Given
 from segmentation_pipeline.ingest.roles.kinds import FEW_LEVELS, distinct_share, is_coded
-from segmentation_pipeline.ingest.roles.sample import TINY, Sample
+from segmentation_pipeline.ingest.roles.sample import TINY, ColumnSample
 
 UNIQUE = 0.9  # an id may have some duplicates and blanks, which the checks then report
 FEWEST_CODES = 5  # fewer different codes under a name that says nothing may well be a category
@@ -27,7 +27,7 @@ _CONTACT = (Reason.NAMES, Reason.EMAILS, Reason.PHONES)
 
 def find_id(
     table: RawTable,
-    samples: Mapping[str, Sample],
+    samples: Mapping[str, ColumnSample],
     rows: np.ndarray,
     given: Given,
     known: Mapping[str, Column],
@@ -65,7 +65,7 @@ def find_id(
 
 
 def _choose(
-    candidates: Sequence[Sample], table: Mapping[str, Cells], rows: np.ndarray, wary: bool
+    candidates: Sequence[ColumnSample], table: Mapping[str, Cells], rows: np.ndarray, wary: bool
 ) -> tuple[str, Reason] | None:
     """When `wary`, a tiny file's values alone make no id."""
 
@@ -75,7 +75,7 @@ def _choose(
         texts = {name: as_text(take(c, rows)) for name, c in table.items() if is_plain(c)}
         return pa.table(texts).group_by(list(texts)).aggregate([]).num_rows / len(rows)
 
-    def is_unique(sample: Sample) -> bool:
+    def is_unique(sample: ColumnSample) -> bool:
         if sample.filled < len(rows) / 2 or sample.distinct < 2:
             return False
         share = distinct_share(sample, table[sample.name.text])
@@ -107,7 +107,7 @@ def _choose(
     return min(ranked)[3:] if ranked else None
 
 
-def _is_serial(sample: Sample, rows: int) -> bool:
+def _is_serial(sample: ColumnSample, rows: int) -> bool:
     """Whether it counts up, as C-0017 does, and is not said to count orders or the like."""
     name = sample.name
     if sample.distinct < FEWEST_CODES or re.search(WORDS.pattern("record"), name.joined):
@@ -148,7 +148,7 @@ def malformed_rows(table: RawTable, id_name: str | None, ids: pd.Series) -> pd.D
     )
 
 
-def _holds_keys(sample: Sample) -> bool:
+def _holds_keys(sample: ColumnSample) -> bool:
     return is_coded(sample) or (sample.share(r"^\d+$") == 1 and sample.distinct > 2)
 
 

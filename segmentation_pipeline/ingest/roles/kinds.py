@@ -5,7 +5,7 @@ import numpy as np
 from segmentation_pipeline.columns import Kind, Reason
 from segmentation_pipeline.headers.name import Key
 from segmentation_pipeline.ingest.cells import NO_AMOUNT, Cells, among, is_plain
-from segmentation_pipeline.ingest.roles.sample import READABLE, TINY, Sample
+from segmentation_pipeline.ingest.roles.sample import READABLE, TINY, ColumnSample
 from segmentation_pipeline.ingest.values.dates import counted_days
 
 NEAR_UNIQUE = 0.8  # distinct values per row from which text labels rows instead of grouping them
@@ -21,7 +21,7 @@ _PROSE = r"^(\S+\s+){7}"
 Inferred = tuple[Kind | None, Reason]  # no kind: ignored
 
 
-def infer_kind(sample: Sample, cells: Cells) -> Inferred:
+def infer_kind(sample: ColumnSample, cells: Cells) -> Inferred:
     if not is_plain(cells):
         return None, Reason.NESTED
     if not sample.filled:
@@ -43,7 +43,7 @@ def infer_kind(sample: Sample, cells: Cells) -> Inferred:
     return "category", Reason.WORDS
 
 
-def is_worded_number(sample: Sample) -> bool:
+def is_worded_number(sample: ColumnSample) -> bool:
     """Whether it is a scale of numbers, some of which have words beside them."""
     words, bare = len(sample.worded), len(sample.amounts)
     return (
@@ -54,7 +54,7 @@ def is_worded_number(sample: Sample) -> bool:
     )
 
 
-def can_be(kind: Kind, sample: Sample) -> bool:
+def can_be(kind: Kind, sample: ColumnSample) -> bool:
     """Whether most values can be read as `kind`, which someone else has chosen for them."""
     if kind == "category" or among(sample.texts, NO_AMOUNT).all():
         return True
@@ -69,7 +69,7 @@ def can_be(kind: Kind, sample: Sample) -> bool:
     return sample.readable_share(np.fmax(sample.dates.days, counted_days(sample.texts))) >= 0.5
 
 
-def holds_numbers(sample: Sample) -> bool:
+def holds_numbers(sample: ColumnSample) -> bool:
     share, amounts = sample.number_share, len(sample.amounts)
     if amounts > TINY:
         return share >= READABLE or sample.numbers.unreadable.sum() <= STAND_INS
@@ -78,7 +78,7 @@ def holds_numbers(sample: Sample) -> bool:
     return share >= READABLE and not recurs
 
 
-def is_coded(sample: Sample) -> bool:
+def is_coded(sample: ColumnSample) -> bool:
     """Whether the values look like C-0017, 00042 or a UUID."""
     coded = sample.share(r"^[\pL\d_/#:-]*\d[\pL\d_/#:-]*$|^\pL+ \d+$|^[A-Z]{4,}$") >= READABLE
     if not coded or sample.holds_dates:
@@ -86,25 +86,25 @@ def is_coded(sample: Sample) -> bool:
     return _is_digit_code(sample) or not holds_numbers(sample)
 
 
-def distinct_share(sample: Sample, cells: Cells) -> float:
+def distinct_share(sample: ColumnSample, cells: Cells) -> float:
     """Distinct values per filled row. A sample overstates it, so a doubtful column is counted."""
     if sample.is_whole_column or not 0.5 < sample.uniqueness < SURELY_UNIQUE:
         return sample.uniqueness
     return min(sample.uniqueness, len(cells.unique()) / len(cells))
 
 
-def _is_near_unique(sample: Sample, cells: Cells, share: float) -> bool:
+def _is_near_unique(sample: ColumnSample, cells: Cells, share: float) -> bool:
     return sample.distinct > FEW_LEVELS and distinct_share(sample, cells) > share
 
 
-def _is_digit_code(sample: Sample) -> bool:
+def _is_digit_code(sample: ColumnSample) -> bool:
     if not sample.is_text or sample.name.is_measure:
         return False
     padded = sample.share(r"^0\d+$") > 0.05 and sample.share(r"^\d+$") >= READABLE
     return padded or sample.share(_LONG_NUMBER) >= READABLE
 
 
-def _identifier_reason(sample: Sample, cells: Cells) -> Reason | None:
+def _identifier_reason(sample: ColumnSample, cells: Cells) -> Reason | None:
     name = sample.name
     if name.key >= Key.PLAIN and sample.distinct > min(FEW_LEVELS, sample.filled / 2):
         return Reason.IDENTIFIER
@@ -117,7 +117,7 @@ def _identifier_reason(sample: Sample, cells: Cells) -> Reason | None:
     return None
 
 
-def _is_row_index(sample: Sample, rows: int) -> bool:
+def _is_row_index(sample: ColumnSample, rows: int) -> bool:
     """An index keeps gaps where rows were filtered out, and restarts where files were joined."""
     if sample.share(r"^\d+$") < 1 or sample.uniqueness < 0.3:
         return False
@@ -125,7 +125,7 @@ def _is_row_index(sample: Sample, rows: int) -> bool:
     return ascends or sample.uniqueness == 1 or sample.amounts[-1] < rows
 
 
-def _counts_rows(sample: Sample, cells: Cells) -> bool:
+def _counts_rows(sample: ColumnSample, cells: Cells) -> bool:
     """Whether the values are consecutive whole numbers, one for each row."""
     amounts = sample.amounts
     if sample.name.is_measure or not TINY <= len(amounts) == sample.filled:
@@ -135,7 +135,7 @@ def _counts_rows(sample: Sample, cells: Cells) -> bool:
     return bool(is_dense and (amounts % 1 == 0).all())
 
 
-def _number_or_code(sample: Sample, cells: Cells) -> Inferred:
+def _number_or_code(sample: ColumnSample, cells: Cells) -> Inferred:
     """Only the name and the count of values decide, so a change of units changes nothing."""
     name, amounts = sample.name, len(sample.amounts)
     if _is_digit_code(sample):

@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from segmentation_pipeline.headers.name import WORDS, Key
-from segmentation_pipeline.ingest.roles.sample import Sample
+from segmentation_pipeline.ingest.roles.sample import ColumnSample
 
 MOST = 0.7
 FEWEST = 8  # different values; fewer may well be brands or towns that are named after people
@@ -21,7 +21,7 @@ _LOCALES = "en_US en_GB en_IN de_DE fr_FR es_ES pt_BR it_IT nl_NL pl_PL ru_RU zh
 _PEOPLE = ("person", "customer", "holder")
 
 
-def holds_names(sample: Sample) -> bool:
+def holds_names(sample: ColumnSample) -> bool:
     name = sample.name
     if sample.share(r"\pL") < MOST or sample.holds_dates:
         return False

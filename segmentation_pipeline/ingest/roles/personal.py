@@ -13,7 +13,7 @@ import numpy as np
 from segmentation_pipeline.columns import Reason
 from segmentation_pipeline.headers.name import Key
 from segmentation_pipeline.ingest.roles.people import FEWEST, holds_names
-from segmentation_pipeline.ingest.roles.sample import TINY, Sample
+from segmentation_pipeline.ingest.roles.sample import TINY, ColumnSample
 from segmentation_pipeline.ingest.values.levels import EMAIL, PHONE
 from segmentation_pipeline.spelling import NO, YES, level_keys
 
@@ -47,18 +47,18 @@ _PLACE = r"^(POINT ?)?[(\[]?-?\d{1,3}\.\d{3,}[,; ]+-?\d{1,3}\.\d{3,}[)\]]?$"
 _PRECISE = r"^-?\d{1,3}[.,]\d{4,8}$"
 
 
-def personal_reason(sample: Sample) -> Reason | None:
+def personal_reason(sample: ColumnSample) -> Reason | None:
     """Why the column may not be stored. Yes or no under `phone` is an answer."""
     if not sample.filled or _holds_answers(sample):
         return None
     return _by_values(sample) or _by_header(sample) or _by_length(sample)
 
 
-def _holds_answers(sample: Sample) -> bool:
+def _holds_answers(sample: ColumnSample) -> bool:
     return sample.distinct <= 6 and {*level_keys(sample.texts.to_pylist())} <= {YES, NO}
 
 
-def _by_values(sample: Sample) -> Reason | None:
+def _by_values(sample: ColumnSample) -> Reason | None:
     name = sample.name
     if sample.share(r"^'?(\d[ -]?){13,19}$") >= MOST and _most(sample, _is_card):
         return Reason.PAYMENT_DETAILS
@@ -95,7 +95,7 @@ def _by_values(sample: Sample) -> Reason | None:
     return Reason.NAMES if holds_names(sample) else None
 
 
-def _by_header(sample: Sample) -> Reason | None:
+def _by_header(sample: ColumnSample) -> Reason | None:
     name, has_words = sample.name, sample.is_text and sample.share(r"\pL") >= 0.5
     digits, is_date = sample.share(r"\d{2}"), sample.holds_dates
     decimals = 2 if name.says_only("coordinate") else 3  # "long" is a word, too
@@ -137,7 +137,7 @@ def _by_header(sample: Sample) -> Reason | None:
     return None
 
 
-def _by_length(sample: Sample) -> Reason | None:
+def _by_length(sample: ColumnSample) -> Reason | None:
     """Nine digits or more that differ from customer to customer are no quantity."""
     name = sample.name
     if name.key >= Key.PLAIN or name.is_party or name.is_measure or sample.share(_LONG) < MOST:
@@ -153,7 +153,7 @@ def _by_length(sample: Sample) -> Reason | None:
     return Reason.PHONES if _most(sample, _is_phone) else None
 
 
-def coordinates_among(samples: Mapping[str, Sample]) -> list[str]:
+def coordinates_among(samples: Mapping[str, ColumnSample]) -> list[str]:
     """Two neighbouring columns of degrees, in a table whose other numbers are less precise."""
     names = list(samples)
     precise = [name for name in names if samples[name].share(_PRECISE) >= MOST]
@@ -167,7 +167,7 @@ def coordinates_among(samples: Mapping[str, Sample]) -> list[str]:
     return precise if far_from_zero else []
 
 
-def holds_birth_dates(sample: Sample, date_as_days: int) -> bool:
+def holds_birth_dates(sample: ColumnSample, date_as_days: int) -> bool:
     """For a column of dates. Under any header, those that lie decades back and apart are."""
     if sample.name.has("birth"):
         return True
@@ -178,16 +178,16 @@ def holds_birth_dates(sample: Sample, date_as_days: int) -> bool:
     return bool(young >= YOUNGEST and old - young >= BIRTH_SPREAD)
 
 
-def _in_degrees(sample: Sample) -> bool:
+def _in_degrees(sample: ColumnSample) -> bool:
     return bool(len(sample.amounts)) and float(np.quantile(np.abs(sample.amounts), 0.9)) <= 180
 
 
-def _most(sample: Sample, test: Callable[[str], bool]) -> bool:
+def _most(sample: ColumnSample, test: Callable[[str], bool]) -> bool:
     texts = sample.texts[:CHECKED].to_pylist()
     return sum(test(text.lstrip("'")) for text in texts) >= MOST * len(texts)
 
 
-def _is_network(sample: Sample) -> bool:
+def _is_network(sample: ColumnSample) -> bool:
     def is_address(text: str) -> bool:
         try:
             return bool(re.fullmatch(r"(\w\w:){5}\w\w", text) or ipaddress.ip_address(text))

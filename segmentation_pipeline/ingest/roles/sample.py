@@ -33,7 +33,7 @@ TINY = 20  # among fewer values than this, being unique or constant is mere chan
 
 
 @dataclass(frozen=True)
-class Sample:
+class ColumnSample:
     name: Name
     texts: pa.Array  # the distinct values that are not missing
     counts: np.ndarray  # how often each occurs
@@ -109,9 +109,11 @@ class Sample:
         return compact and not self.name.is_measure and not self.dates.unreadable.any()
 
 
-def sample_column(name: str, cells: Cells, rows: np.ndarray) -> Sample:
+def sample_column(name: str, cells: Cells, rows: np.ndarray) -> ColumnSample:
     if not is_plain(cells):
-        return Sample(Name(name), pa.array([], pa.large_string()), np.zeros(0, int), False, True)
+        return ColumnSample(
+            Name(name), pa.array([], pa.large_string()), np.zeros(0, int), False, True
+        )
     sample = _count(name, take(cells, rows), len(rows) == len(cells))
     share = sample.filled / max(len(rows), 1)
     if sample.is_whole_column or sample.filled >= SPARSE * len(rows):
@@ -124,8 +126,10 @@ def sample_column(name: str, cells: Cells, rows: np.ndarray) -> Sample:
     )
 
 
-def _count(name: str, cells: Cells, is_whole_column: bool) -> Sample:
+def _count(name: str, cells: Cells, is_whole_column: bool) -> ColumnSample:
     counted = pc.value_counts(as_text(cells))
     texts, counts = counted.field("values"), counted.field("counts").to_numpy()
     filled = ~among(texts, MISSING)
-    return Sample(Name(name), texts.filter(filled), counts[filled], is_text(cells), is_whole_column)
+    return ColumnSample(
+        Name(name), texts.filter(filled), counts[filled], is_text(cells), is_whole_column
+    )

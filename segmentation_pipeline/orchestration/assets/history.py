@@ -8,16 +8,16 @@ import pandas as pd
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
-from segmentation_pipeline.history.assigning import assignments_table
-from segmentation_pipeline.history.drift import drift_table
-from segmentation_pipeline.history.segmentation import Segmentation
-from segmentation_pipeline.history.settling import settle
+from segmentation_pipeline.history.inheritance import inherit_or_refit
+from segmentation_pipeline.history.matching import Membership
 from segmentation_pipeline.history.tables import columns_table
-from segmentation_pipeline.history.tracing import Membership
 from segmentation_pipeline.history.transitions import Transition
 from segmentation_pipeline.interpretation.names import name_segments
 from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_table, snapshot_asset
 from segmentation_pipeline.orchestration.project import snapshots
+from segmentation_pipeline.prediction.assigning import assignments_table
+from segmentation_pipeline.prediction.drift import drift_table
+from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.selection.selecting import Selection
 
 WHO_IS_WHERE = {"assignments": dg.AssetIn(metadata={"columns": ["customer_id", "segment_id"]})}
@@ -28,13 +28,13 @@ def segmentation(
     clean_customers: Customers, encoder: Encoder, selected_models: Selection, work: WorkArea
 ) -> dg.Output[Segmentation]:
     """The model to publish, inherited or refitted, with a permanent id for each segment."""
-    settled = settle(
+    decided = inherit_or_refit(
         clean_customers, encoder, selected_models, work.source, work.store, name_segments
     )
-    work.stage_model(settled)
-    metadata = {"decision": settled.decision, "because": settled.decision_reason}
-    advice = {"refit advised": settled.refit_advice} if settled.refit_advice else {}
-    return dg.Output(settled, metadata=metadata | advice)
+    work.stage_model(decided)
+    metadata = {"decision": decided.decision, "because": decided.decision_reason}
+    advice = {"refit advised": decided.refit_advice} if decided.refit_advice else {}
+    return dg.Output(decided, metadata=metadata | advice)
 
 
 @snapshot_asset("history")

@@ -5,7 +5,6 @@ import pandas as pd
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.embedding.maps import embed_customers
-from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.history.tables import segment_figures
 from segmentation_pipeline.interpretation import importance
 from segmentation_pipeline.interpretation.descriptions import describe_segments
@@ -18,6 +17,7 @@ from segmentation_pipeline.orchestration.assets.declaring import (
     as_table,
     snapshot_asset,
 )
+from segmentation_pipeline.prediction.segmentation import Segmentation
 
 
 @snapshot_asset("embedding")

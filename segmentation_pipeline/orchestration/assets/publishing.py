@@ -7,14 +7,14 @@ import pandas as pd
 
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.history.segmentation import Segmentation
+from segmentation_pipeline.history.matching import Membership
 from segmentation_pipeline.history.tables import summary_table
-from segmentation_pipeline.history.tracing import Membership
 from segmentation_pipeline.history.transitions import Transition
 from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_table, snapshot_asset
 from segmentation_pipeline.orchestration.assets.history import lineage_figures, migration_figures
 from segmentation_pipeline.orchestration.records import purge_runs
 from segmentation_pipeline.orchestration.work import Work
+from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline.storage.damage import find_damage

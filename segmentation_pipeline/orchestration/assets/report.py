@@ -8,8 +8,8 @@ from segmentation_pipeline.clustering.model import Sweep
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
-from segmentation_pipeline.history.segmentation import Segmentation
 from segmentation_pipeline.orchestration.assets.declaring import WorkArea, snapshot_asset
+from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.report.charts.canvas import Chart
 from segmentation_pipeline.report.page import TABLES_READ, write_report
 from segmentation_pipeline.report.snapshot import Snapshot, Tables

@@ -12,7 +12,7 @@ from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_ta
 from segmentation_pipeline.orchestration.assets.report import as_pictures
 from segmentation_pipeline.orchestration.assets.sweeps import SWEEP_INS
 from segmentation_pipeline.report.charts.sweeps import elbow_chart
-from segmentation_pipeline.selection.all_rows import model_labels_table, polish_models
+from segmentation_pipeline.selection.polishing import model_labels_table, polish_models
 from segmentation_pipeline.selection.selecting import Selection, select_models
 
 

@@ -10,10 +10,10 @@ from segmentation_pipeline.clustering.model import Model
 from segmentation_pipeline.columns import Column
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
-from segmentation_pipeline.history.drift import Histogram
-from segmentation_pipeline.history.version_1 import model_from_version_1
+from segmentation_pipeline.prediction.drift import Histogram
+from segmentation_pipeline.prediction.version_1 import model_from_version_1
 from segmentation_pipeline.selection.verdict import Verdict
-from segmentation_pipeline.settings import Columns, Features, Select, Sweep
+from segmentation_pipeline.settings import Columns, FeatureSettings, Select, SweepSettings
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline.storage.damage import MODEL_REMEDY
 from segmentation_pipeline.storage.schemas import FORMAT_VERSION
@@ -47,8 +47,8 @@ class Recipe:
     """The settings that shape a fit."""
 
     columns: Columns
-    features: Features
-    sweep: Sweep
+    features: FeatureSettings
+    sweep: SweepSettings
     select: Select
 
 

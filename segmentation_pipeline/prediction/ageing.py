@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.headers.name import Name
-from segmentation_pipeline.history.drift import Histogram, shifts
-from segmentation_pipeline.history.segmentation import Assigner, Fit, Segmentation
+from segmentation_pipeline.prediction.drift import Histogram, shifts
+from segmentation_pipeline.prediction.segmentation import Assigner, Fit, Segmentation
 
 BUSY_DAYS = 31  # what a tenth of customers did within this time is something that they do again
 

@@ -10,8 +10,8 @@ from segmentation_pipeline.clustering.distances import group_distances
 from segmentation_pipeline.clustering.model import Model
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoded, Encoder
-from segmentation_pipeline.history.ageing import aged
-from segmentation_pipeline.history.segmentation import Assigner, Segmentation
+from segmentation_pipeline.prediction.ageing import aged
+from segmentation_pipeline.prediction.segmentation import Assigner, Segmentation
 
 FAR = 2.0  # interquartile ranges above the third quartile: about 1 in 500 of a normal segment
 LITTLE_KNOWN = 0.3  # with less of a row than this, gaps and unseen levels aside, it is a guess

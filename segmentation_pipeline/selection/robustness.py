@@ -21,7 +21,7 @@ NULL_ROWS = 1_500
 
 
 @dataclass(frozen=True)
-class Trial:
+class Robustness:
     """The result of a contender's refits."""
 
     stability: np.ndarray  # by cluster
@@ -37,37 +37,37 @@ class Trial:
         return scored.silhouette >= self.null_silhouette + margin
 
 
-def trial_runner(
+def robustness_tester(
     spaces: Mapping[Space, Features], encoder: Encoder, seed: int
-) -> Callable[[Scored], Trial]:
+) -> Callable[[Scored], Robustness]:
     judged = common_rows(spaces["euclidean"], seed)
 
     @cache
     def null(space: Space) -> Features:
         return shuffled(spaces[space].sample(NULL_ROWS, seed), encoder, seed)
 
-    def run(scored: Scored) -> Trial:
+    def run(scored: Scored) -> Robustness:
         candidate = scored.candidate
         space = ALGORITHMS[candidate.algorithm].space
         clusters = refitted_clusters(candidate, null(space), null(space), seed)
         by_chance = mean_silhouette(silhouettes(null(space).compact, [clusters])[0])
-        return Trial(stability(candidate, spaces[space], judged, seed), by_chance or 0.0)
+        return Robustness(stability(candidate, spaces[space], judged, seed), by_chance or 0.0)
 
     return run
 
 
-def refit_gate(scored: Scored, trial: Trial) -> str | None:
-    if (mean := trial.stability.mean()) < STABLE:
+def refit_gate(scored: Scored, robustness: Robustness) -> str | None:
+    if (mean := robustness.stability.mean()) < STABLE:
         return f"it is unstable under resampling (Jaccard {mean:.2f})"
-    if scored.has_giant and not scored.curved and not trial.beats_null(scored):
+    if scored.has_giant and not scored.curved and not robustness.beats_null(scored):
         return giant_fault(scored.shares)
     if scored.evidence == Evidence.GAP:
         return None  # a gap is there whether or not each refit finds it, and survives a shuffle
-    if (lowest := trial.stability.min()) < UNTRUSTWORTHY:
+    if (lowest := robustness.stability.min()) < UNTRUSTWORTHY:
         return f"one of its segments is unstable under resampling (Jaccard {lowest:.2f})"
-    if not trial.beats_null(scored):
+    if not robustness.beats_null(scored):
         return (
             f"its silhouette of {scored.silhouette:.2f} is no better than "
-            f"{trial.null_silhouette:.2f} on shuffled columns"
+            f"{robustness.null_silhouette:.2f} on shuffled columns"
         )
     return None

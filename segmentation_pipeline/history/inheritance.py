@@ -11,16 +11,27 @@ from segmentation_pipeline.columns import Reason, Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.features.encoder import Encoder
-from segmentation_pipeline.history.ageing import aged, fixed_dates, with_fixed_dates
-from segmentation_pipeline.history.assigning import fit_assigner, place
 from segmentation_pipeline.history.decision import Review, count_members, review
-from segmentation_pipeline.history.drift import Histogram, histograms
 from segmentation_pipeline.history.identity import Predecessor, identify
+from segmentation_pipeline.history.matching import (
+    Membership,
+    overlap_by_model,
+    overlap_by_tables,
+    overlap_with,
+)
 from segmentation_pipeline.history.mentions import vanished_levels, words_only_of
 from segmentation_pipeline.history.naming import NameSegments, Naming
 from segmentation_pipeline.history.relatives import Published, Relatives
-from segmentation_pipeline.history.segmentation import Fit, Former, Identity, Recipe, Segmentation
-from segmentation_pipeline.history.tracing import Membership, trace, trace_model, trace_tables
+from segmentation_pipeline.prediction.ageing import aged, fixed_dates, with_fixed_dates
+from segmentation_pipeline.prediction.assigning import fit_assigner, place
+from segmentation_pipeline.prediction.drift import Histogram, histograms
+from segmentation_pipeline.prediction.segmentation import (
+    Fit,
+    Former,
+    Identity,
+    Recipe,
+    Segmentation,
+)
 from segmentation_pipeline.selection.selecting import Selection
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage.ledger import Ledger
@@ -33,7 +44,7 @@ FORMER_VERSIONS = 20  # whose segments can come back
 FIRST = "There is no other snapshot to inherit from."
 
 
-def settle(
+def inherit_or_refit(
     customers: Customers,
     encoder: Encoder,
     selection: Selection,
@@ -91,7 +102,7 @@ def settle(
             segments, parent.segments if parent and parent.date < date else ()
         )
 
-    settled = Segmentation(
+    decided = Segmentation(
         date=date,
         decision="first" if not parent else "kept" if kept else "refit",
         decision_reason=found.reason if parent else FIRST,
@@ -108,12 +119,12 @@ def settle(
         former=_former(own, segments, unwanted),
     )
     if own and kept is own:
-        settled = replace(settled, keeps_own=True)
+        decided = replace(decided, keeps_own=True)
         if own.decision == "first":
-            settled = replace(settled, inherits_from=None)
+            decided = replace(decided, inherits_from=None)
         if own.decision == "first" or (parent and own.decision == "refit"):
-            settled = replace(settled, decision=own.decision, decision_reason=own.decision_reason)
-    return replace(settled, vanished=vanished_levels(settled, before, customers))
+            decided = replace(decided, decision=own.decision, decision_reason=own.decision_reason)
+    return replace(decided, vanished=vanished_levels(decided, before, customers))
 
 
 def _inherited(relative: Published, customers: Customers, unwanted: Unwanted) -> Fit:
@@ -136,14 +147,14 @@ def _predecessors(
     k = int(clusters.max()) + 1
     if kin.own_model_is_lost:
         with suppress(DamagedFile):
-            yield Predecessor(*trace_tables(store, customers, clusters, k))
+            yield Predecessor(*overlap_by_tables(store, customers, clusters, k))
     for old in earlier:
         is_own = old.date == customers.date
-        found = trace(Membership.load(store, old, or_unknown=is_own), customers, clusters, k)
+        found = overlap_with(Membership.load(store, old, or_unknown=is_own), customers, clusters, k)
         if is_own and old.former:
             yield Predecessor(old.segments, found, RETURNED)
             for version in old.former:
-                placed = trace_model(version.assigner, customers, clusters, k)
+                placed = overlap_by_model(version.assigner, customers, clusters, k)
                 yield Predecessor(version.segments, placed, RETURNED)
         yield Predecessor(old.segments, found)
 

@@ -17,13 +17,13 @@ from upath import UPath
 
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import DamagedFile, InputError
-from segmentation_pipeline.history.ageing import aged, with_fixed_dates
-from segmentation_pipeline.history.assigning import assignments_table, lacking
-from segmentation_pipeline.history.segmentation import Segmentation
-from segmentation_pipeline.history.unlike import MANY, unlike_columns
 from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.ingest.reading import customers_from_frame, read_customers
 from segmentation_pipeline.ingest.snapshots import date_in_name
+from segmentation_pipeline.prediction.ageing import aged, with_fixed_dates
+from segmentation_pipeline.prediction.assigning import assignments_table, lacking
+from segmentation_pipeline.prediction.segmentation import Segmentation
+from segmentation_pipeline.prediction.unlike import MANY, unlike_columns
 from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
 from segmentation_pipeline.settings import Settings, load_settings
 from segmentation_pipeline.storage.files import conform, replacing, write_parquet

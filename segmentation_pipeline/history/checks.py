@@ -5,13 +5,15 @@ from dataclasses import replace
 
 from segmentation_pipeline.columns import PERSONAL, Reason
 from segmentation_pipeline.customers import CustomerFile
-from segmentation_pipeline.history.drift import shifts
 from segmentation_pipeline.history.ids import Pairing, pair_ids
+from segmentation_pipeline.history.matching import Membership
 from segmentation_pipeline.history.relatives import Relatives
-from segmentation_pipeline.history.segmentation import Segmentation
-from segmentation_pipeline.history.tracing import Membership
 from segmentation_pipeline.ingest.explaining import explain
-from segmentation_pipeline.quality.checks import Check, Finding, Measurement
+from segmentation_pipeline.prediction.drift import shifts
+from segmentation_pipeline.prediction.segmentation import Segmentation
+from segmentation_pipeline.quality.checks import Check, Finding, Measurement, validate
+from segmentation_pipeline.quality.cleaning import Triage
+from segmentation_pipeline.quality.file_checks import FILE_CHECKS, measure_file
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.store import Store
@@ -35,7 +37,20 @@ SAME_IDS = Check(
 HISTORY_CHECKS = (SAME_TABLE, SAME_PEOPLE, SAME_IDS, STEADY, PRESENT, SAME_KIND)
 
 
-def measure_continuity(
+CHECKS = (*FILE_CHECKS, *HISTORY_CHECKS)
+
+
+def check_file(
+    file: CustomerFile, rows: Triage, kin: Relatives, store: Store, settings: Settings
+) -> tuple[Finding, ...]:
+    """The result of every check: of the file alone, and against the history."""
+    findings = validate(
+        [*measure_file(file, rows), *measure_against_history(file, kin, store, settings)]
+    )
+    return accept_changes(findings) if settings.history.accept_changes else findings
+
+
+def measure_against_history(
     file: CustomerFile, kin: Relatives, store: Store, settings: Settings
 ) -> list[Measurement]:
     """Against the snapshot that this one inherits from, and the version that it would replace."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.history.segmentation import Fit
 from segmentation_pipeline.ingest.roles.sample import TINY
+from segmentation_pipeline.prediction.segmentation import Fit
 
 SAMPLE_ROWS = 20_000
 MANY = 0.2  # of the rows; a model is fitted with a few percent of outliers at most

@@ -8,18 +8,18 @@ from scipy.optimize import linear_sum_assignment
 
 from segmentation_pipeline.customers import Customers, sample_rows
 from segmentation_pipeline.errors import DamagedFile
-from segmentation_pipeline.history.ageing import aged
-from segmentation_pipeline.history.assigning import place
-from segmentation_pipeline.history.drift import histograms
 from segmentation_pipeline.history.ids import pair_ids
-from segmentation_pipeline.history.segmentation import Assigner, Identity, Segmentation
+from segmentation_pipeline.prediction.ageing import aged
+from segmentation_pipeline.prediction.assigning import place
+from segmentation_pipeline.prediction.drift import histograms
+from segmentation_pipeline.prediction.segmentation import Assigner, Identity, Segmentation
 from segmentation_pipeline.selection.resampling import crosstab, jaccard
 from segmentation_pipeline.storage.store import Store
 
-TRACED_ROWS = 200_000
+MATCHED_ROWS = 200_000
 FEW_SHARED, FEW_SHARED_ROWS = 0.2, 20  # with fewer customers in common, profiles say more
 UNRELATED = 0.2  # ids that explain less than this of the segments were reused for other people
-KNOWN_ENOUGH = 0.3  # of the usual share traced; a segment below it has mostly joined or left
+KNOWN_ENOUGH = 0.3  # of the usual share matched; a segment below it has mostly joined or left
 MANY_UNLIKE = 0.2  # twice the new group that a refit has to find
 DEPLETED = 0.75  # of its expected members; making room for a new group costs a segment less
 
@@ -59,7 +59,7 @@ class Membership:
 
 
 @dataclass(frozen=True)
-class Trace:
+class Overlap:
     counts: np.ndarray  # (old clusters, new clusters), with segments too little known zeroed
 
     @property
@@ -74,9 +74,9 @@ class Trace:
         return {new[column]: old[row] for row, column in pairs if overlaps[row, column]}
 
 
-def trace(old: Membership, customers: Customers, clusters: np.ndarray, k: int) -> Trace:
+def overlap_with(old: Membership, customers: Customers, clusters: np.ndarray, k: int) -> Overlap:
     """By shared customers or, where few are shared, by where the old model puts the new rows."""
-    rows = sample_rows(len(customers), TRACED_ROWS, 0)
+    rows = sample_rows(len(customers), MATCHED_ROWS, 0)
     customers, clusters = customers.take(rows), clusters[rows]
     shape = len(old.segmentation.segments), k
     now = np.bincount(clusters, minlength=k)
@@ -93,19 +93,19 @@ def trace(old: Membership, customers: Customers, clusters: np.ndarray, k: int) -
     return _known_part(_by_profile(old.segmentation, customers, clusters, shape), before, now)
 
 
-def trace_model(old: Assigner, customers: Customers, clusters: np.ndarray, k: int) -> Trace:
+def overlap_by_model(old: Assigner, customers: Customers, clusters: np.ndarray, k: int) -> Overlap:
     """By where another model of the same day puts these very customers."""
-    rows = sample_rows(len(customers), TRACED_ROWS, 0)
-    return Trace(
+    rows = sample_rows(len(customers), MATCHED_ROWS, 0)
+    return Overlap(
         crosstab(
             place(old, customers.take(rows).as_inherited()).cluster, clusters[rows], old.model.k, k
         )
     )
 
 
-def trace_tables(
+def overlap_by_tables(
     store: Store, customers: Customers, clusters: np.ndarray, k: int
-) -> tuple[tuple[Identity, ...], Trace]:
+) -> tuple[tuple[Identity, ...], Overlap]:
     """By the published tables alone, for a snapshot whose model is lost."""
     segments = store.read("segments", customers.date, ["segment_id", "segment_name", "colour"])
     identities = tuple(Identity(*row.values()) for row in segments.to_pylist())
@@ -113,7 +113,7 @@ def trace_tables(
     earlier = pair_ids(was["customer_id"], customers.ids).earlier
     origins = pd.Index([each.id for each in identities]).get_indexer(was["segment_id"])
     shared = earlier >= 0
-    return identities, Trace(
+    return identities, Overlap(
         crosstab(origins[earlier[shared]], clusters[shared], len(identities), k)
     )
 
@@ -158,7 +158,7 @@ def _related(counts: np.ndarray) -> bool:
     return bool(excess / counts.sum() / (min(counts.shape) - 1) >= UNRELATED**2)
 
 
-def _known_part(counts: np.ndarray, before: np.ndarray, now: np.ndarray) -> Trace:
+def _known_part(counts: np.ndarray, before: np.ndarray, now: np.ndarray) -> Overlap:
     old_known = counts.sum(axis=1) >= KNOWN_ENOUGH * before * counts.sum() / before.sum()
     new_known = counts.sum(axis=0) >= KNOWN_ENOUGH * now * counts.sum() / now.sum()
-    return Trace(counts * np.outer(old_known, new_known))
+    return Overlap(counts * np.outer(old_known, new_known))

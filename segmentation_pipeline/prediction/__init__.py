@@ -1,0 +1,1 @@
+"""The stored model, and placing customers with it."""
