@@ -1,6 +1,7 @@
 """A column's cells as they were stored: text, numbers or dates, in Arrow arrays."""
 
 import datetime as dt
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -22,6 +23,7 @@ NO_AMOUNT = (*MISSING, "none", "nil", "unknown", "missing")
 PLAINLY = 5  # different values; fewer that are written another way may be slips of the hand
 SLIP_SHARE = 0.01  # so few values written the other way are slips, and more are a mixture
 _LARGEST_WHOLE = 2.0**63
+_EXACT_WHOLE = 2.0**53  # from here up, a double stands for several whole numbers
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,14 @@ def is_plain(cells: Cells) -> bool:
     return is_text(cells) or is_number(cells) or pa.types.is_date32(cells.type)
 
 
+def is_text_list(cells: Cells) -> bool:
+    if not isinstance(cells.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        return False
+    item = cells.type.value_type
+    item = item.value_type if pa.types.is_dictionary(item) else item
+    return item in (pa.string(), pa.large_string(), pa.string_view())
+
+
 def simplify(cells: Cells) -> Cells:
     """Any Arrow column as text, integers, doubles or dates, where it can be one of them."""
     kind = cells.type
@@ -63,9 +73,10 @@ def simplify(cells: Cells) -> Cells:
     if pa.types.is_duration(kind):
         per_day = np.timedelta64(1, "D") / np.timedelta64(1, kind.unit)
         return pc.divide(cells.cast(pa.int64()).cast(pa.float64(), safe=False), per_day)
-    if pa.types.is_decimal(kind):  # through text, which keeps long ids whole and cents exact
-        texts = cells.cast(pa.string())
-        return texts.cast(pa.float64()) if kind.scale > 0 else texts
+    if pa.types.is_decimal(kind):
+        return _from_decimals(cells)
+    if is_text_list(cells):
+        return pa.chunked_array(map(_json_arrays, cells.chunks), pa.large_string())
     if pa.types.is_floating(kind):
         return cells.cast(pa.float64())
     if kind in (pa.bool_(), pa.null(), pa.string_view()):
@@ -73,6 +84,33 @@ def simplify(cells: Cells) -> Cells:
     if isinstance(kind, pa.UuidType):
         return from_objects(cells.to_pylist())
     return cells
+
+
+def _from_decimals(cells: Cells) -> Cells:
+    """Through text, which keeps cents exact. Long ids stay text, which keeps them whole."""
+    texts = cells.cast(pa.string())
+    if cells.type.scale <= 0:
+        return texts
+    numbers = texts.cast(pa.float64())
+    if (pc.max(pc.abs(numbers)).as_py() or 0) < _EXACT_WHOLE:
+        return numbers
+    whole = pc.replace_substring_regex(texts, r"\.0+$|^(0)E-\d+$", r"\1")
+    return numbers if pc.any(pc.match_substring(whole, ".")).as_py() else whole
+
+
+def _json_arrays(lists: pa.Array) -> pa.Array:
+    """Lists of words as text such as ["a", "b"], which is how a CSV export holds them."""
+    text = pa.large_string()
+    words = pc.list_flatten(lists).cast(text)
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    owners = np.repeat(np.arange(len(lists)), lengths)[flags(words.is_valid())]
+    encoded = words.drop_null().dictionary_encode()
+    quoted = [json.dumps(word, ensure_ascii=False) for word in encoded.dictionary.to_pylist()]
+    offsets = np.searchsorted(owners, np.arange(len(lists) + 1))
+    items = pa.LargeListArray.from_arrays(offsets, pa.array(quoted, text).take(encoded.indices))
+    opening, comma, closing, nothing = (pa.scalar(mark, text) for mark in ("[", ", ", "]", ""))
+    arrays = pc.binary_join_element_wise(opening, pc.binary_join(items, comma), closing, nothing)
+    return pc.if_else(lists.is_valid(), arrays, None)
 
 
 def from_objects(objects: Sequence[object]) -> Cells:

@@ -137,7 +137,7 @@ def test_parquet_types_are_used_or_ignored(tmp_path):
         "spend": [Decimal("1.234"), Decimal("2.5")],
         "seen": pa.array([late, late - dt.timedelta(1)], pa.timestamp("ns", "Asia/Tokyo")),
         "plan": pa.array(["b", "a"]).dictionary_encode(),
-        "tags": [["a"], []],
+        "scores": [[1], []],
         "record": [{"a": "x"}, {"a": "y"}],
         "photo": [b"\xff", b"\x00"],
     }
@@ -150,7 +150,7 @@ def test_parquet_types_are_used_or_ignored(tmp_path):
         "seen": [1, 2],
         "plan": ["b", "a"],
     }
-    assert roles(customers)["tags"] == "ignored"
+    assert roles(customers)["scores"] == "ignored"
 
 
 def test_a_pandas_index_is_an_id_only_when_named_as_one(tmp_path):

@@ -1,15 +1,15 @@
 """Parquet files and pandas frames, whose columns come with types."""
 
 from collections import Counter
-from typing import IO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest.cells import Cells, from_objects, simplify
+from segmentation_pipeline.ingest.cells import Cells, from_objects, is_text_list, simplify
 from segmentation_pipeline.ingest.formats import limits
 from segmentation_pipeline.ingest.formats.raw_table import RawTable, raw_table
 
@@ -18,9 +18,10 @@ REPETITIVE_BYTES = 4  # text stored in fewer bytes a row is a dictionary, and is
 DICTIONARY_SHARE = 0.5  # so is text stored mostly in its dictionary, which could expand without end
 
 
-def read_parquet_file(name: str, stream: IO[bytes]) -> RawTable:
+def read_parquet_file(name: str, stream: pa.NativeFile) -> RawTable:
     try:
         table = _read_within_limits(name, stream)
+        _check_lists(name, table, stream.size())
         columns = [simplify(cells) for cells in table.columns]
         for cells in columns:
             cells.validate(full=True)  # Parquet readers do not check that text is UTF-8
@@ -54,7 +55,7 @@ def read_frame(frame: pd.DataFrame) -> RawTable:
     return raw_table(FRAME_NAME, [name for name, _ in named], columns, np.arange(len(frame)) + 1)
 
 
-def _read_within_limits(name: str, stream: IO[bytes]) -> pa.Table:
+def _read_within_limits(name: str, stream: pa.NativeFile) -> pa.Table:
     metadata = pq.read_metadata(stream)
     limits.check_shape(name, metadata.num_rows, metadata.num_columns)
     sizes, values = np.zeros(metadata.num_columns), 0
@@ -77,14 +78,32 @@ def _read_within_limits(name: str, stream: IO[bytes]) -> pa.Table:
         if leaf.physical_type == "BYTE_ARRAY"
     }
     # Only text can be large in a few rows; numbers are bounded by the count of cells.
-    limits.check_expansion(name, stream.seek(0, 2), int(sum(texts.values())))
+    limits.check_expansion(name, stream.size(), int(sum(texts.values())))
     repetitive = [
         path
         for path, size in texts.items()
         if size < REPETITIVE_BYTES * metadata.num_rows or encoded[path] > size * DICTIONARY_SHARE
     ]
-    file = pq.ParquetFile(stream, metadata=metadata, read_dictionary=repetitive)
-    return file.read()
+    file = pq.ParquetFile(
+        stream,
+        metadata=metadata,
+        read_dictionary=repetitive,
+        pre_buffer=False,
+        coerce_int96_timestamp_unit="ms",  # nanoseconds wrap round outside the years 1677 to 2262
+    )
+    # A thread of Arrow's that lets go of a Python file at exit aborts the process.
+    return file.read(use_threads=not isinstance(stream, pa.PythonFile))
+
+
+def _check_lists(name: str, table: pa.Table, stored: int) -> None:
+    """Lists are written out as text, in which each use of a dictionary's word takes its room."""
+    size = 0
+    for cells in filter(is_text_list, table.columns):
+        for words in pc.list_flatten(cells).chunks:
+            if pa.types.is_dictionary(words.type):
+                size += pc.sum(pc.binary_length(words.dictionary).take(words.indices)).as_py() or 0
+    limits.check_expansion(name, stored, size)
+    limits.check_size(name, size)
 
 
 def _cells(series: pd.Series) -> Cells:

@@ -1,9 +1,10 @@
-"""Text files whose fields are separated by commas, semicolons, tabs or pipes."""
+"""Text files whose fields are separated by commas, semicolons, tabs, pipes or spaces."""
 
 import csv
 import gzip
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,37 +17,44 @@ from pyarrow import csv as arrow_csv
 
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.formats import limits
-from segmentation_pipeline.ingest.formats.header import HEAD_ROWS, Row, find_header
-from segmentation_pipeline.ingest.formats.raw_table import (
-    BadRow,
-    RawTable,
-    raw_table,
-    without_furniture,
-)
+from segmentation_pipeline.ingest.formats.aligned import read_aligned
+from segmentation_pipeline.ingest.formats.escapes import with_doubled_quotes
+from segmentation_pipeline.ingest.formats.header import HEAD_ROWS, VALUE, Row, is_row_count, is_rule
+from segmentation_pipeline.ingest.formats.header_rows import read_header
+from segmentation_pipeline.ingest.formats.raw_table import BadRow, RawTable, headed_table
 
 DELIMITERS = "\t;|,"  # the comma comes last because it also occurs inside numbers
 SPLIT_SHARE = 0.3  # a delimiter splits at least this share of the rows, titles notwithstanding
 STEADY_SHARE = 0.8  # and the true one splits nearly all of them into equally many fields
 MAX_BAD_ROWS = 100_000  # with more, the file is not a table with a few slips
 _PIECE = 1 << 20  # characters decoded at a time; under the limit on a line
+_STATED = re.compile(r'\ufeff?"?sep=([^\w"\n\x80-\U0010ffff])"?[,;\t ]*\n', re.IGNORECASE)
 
 
 def read_delimited(name: str, stream: IO[bytes], encoding: str | None) -> RawTable:
     text, lines = _decode(name, stream, encoding)
     csv.field_size_limit(2 * limits.MAX_ROW_BYTES)
-    opening = text[: 2 * limits.MAX_ROW_BYTES].decode(errors="ignore")  # the cut may split a letter
+    # The cut may split a letter.
+    opening = text[: 2 * limits.MAX_ROW_BYTES].to_pybytes().decode(errors="ignore")
     if "\0" in opening[:100]:
         raise InputError(f"{name} is not text. Export it as CSV, or state its --encoding.")
-    delimiter = _delimiter(opening)
+    stated = _STATED.match(opening)  # Excel's way to name the delimiter
+    delimiter = stated[1] if stated else _delimiter(opening)
+    if not stated and (aligned := read_aligned(name, text, opening, delimiter)):
+        return aligned
+    delimiter = delimiter or (" " if _is_spaced(opening) else ",")
     head, ends = _head(opening, delimiter)
+    if stated:
+        head[0] = []
     limits.check_shape(name, 0, max(map(len, head), default=0))
-    at = find_header(name, head)
-    header = _fit_to_rows(head[at], head[at + 1 :])
-    limits.check_shape(name, lines - at - 1, len(header))
+    header = read_header(name, head)
+    header = replace(header, names=_fit_to_rows(header.names, head[header.end :]))
+    above = header.end
+    limits.check_shape(name, lines - above, len(header.names))
 
-    body = pa.py_buffer(text)[len(opening[: ends[at]].encode()) :]
+    body = text[len(opening[: ends[above - 1]].encode()) :]
     try:
-        table, skipped = _parse(name, body, delimiter, len(header), at + 1)
+        table, skipped = _parse(name, body, delimiter, len(header.names), above)
     except pa.ArrowInvalid:  # its message quotes the row, so it is not passed on
         _check_quotes(name, text, delimiter)
         raise InputError(
@@ -54,33 +62,42 @@ def read_delimited(name: str, stream: IO[bytes], encoding: str | None) -> RawTab
             "Look for a quote that is not closed, or export the file again."
         ) from None
     records = table.num_rows + len(skipped)
-    if at + 1 + records != lines:
+    if above + records != lines:
         _check_quotes(name, text, delimiter)
     del text, body
 
-    rows = np.delete(np.arange(records) + at + 2, [bad.row - at - 2 for bad in skipped])
-    bad_rows = [bad for bad in skipped if "".join(bad.fields).strip(" \t\x1a")]
-    raw = raw_table(name, header, table.columns, rows)
-    return without_furniture(replace(raw, bad_rows=bad_rows, comma_separated=delimiter == ","))
+    rows = np.delete(np.arange(records) + above + 1, [bad.row - above - 1 for bad in skipped])
+    bad_rows = [bad for bad in skipped if _says_something(" ".join(bad.fields))]
+    raw = headed_table(name, header, table.columns, rows)
+    return replace(raw, bad_rows=[*bad_rows, *raw.bad_rows], comma_separated=delimiter == ",")
 
 
-def _decode(name: str, stream: IO[bytes], encoding: str | None) -> tuple[bytearray, int]:
-    """The file as UTF-8 in which every line ends with a line feed, and how many lines it has."""
+def _says_something(line: str) -> bool:
+    return bool(line.strip(" \t\x1a")) and not is_rule(line) and not is_row_count(line)
+
+
+def _decode(name: str, stream: IO[bytes], encoding: str | None) -> tuple[pa.Buffer, int]:
+    """The file as UTF-8 in which every line ends with a line feed, and how many lines it has.
+
+    The memory is Arrow's own: a thread of Arrow's that lets go of Python's at exit aborts the
+    process.
+    """
     source: Any = gzip.GzipFile(fileobj=stream) if name.lower().endswith(".gz") else stream
     signature = source.read(4)
     source.seek(0)
-    text, lines, open_line = bytearray(), 0, 0
+    text, lines, open_line, has_backslash = pa.BufferOutputStream(), 0, 0, False
     try:
         reader = io.TextIOWrapper(source, encoding or json.detect_encoding(signature))
         while piece := reader.read(_PIECE).encode():
             limits.check_line(name, lines + 1, open_line + max(piece.find(b"\n"), 0))
             open_line = (0 if b"\n" in piece else open_line) + len(piece) - 1 - piece.rfind(b"\n")
             limits.check_line(name, lines + 1, open_line)
-            text += piece
+            text.write(piece)
+            has_backslash = has_backslash or b"\\" in piece
             lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
             limits.check_shape(name, lines - HEAD_ROWS, 1)
-            limits.check_size(name, len(text))
-            limits.check_expansion(name, stream.tell(), len(text))
+            limits.check_size(name, text.tell())
+            limits.check_expansion(name, stream.tell(), text.tell())
     except LookupError:
         raise InputError(
             f'"{encoding}" is not an encoding. Give --encoding a name such as utf-8 or cp1252.'
@@ -91,8 +108,10 @@ def _decode(name: str, stream: IO[bytes], encoding: str | None) -> tuple[bytearr
             "--encoding cp1252 for Western European Windows, or save it as CSV UTF-8."
         ) from None
     if open_line:
-        text += b"\n"
-    return text, lines + bool(open_line)
+        text.write(b"\n")
+    whole = text.getvalue()
+    pa.default_memory_pool().release_unused()  # the smaller buffers that the text has outgrown
+    return with_doubled_quotes(whole) if has_backslash else whole, lines + bool(open_line)
 
 
 def _head(opening: str, delimiter: str) -> tuple[list[list[str]], list[int]]:
@@ -108,7 +127,7 @@ def _head(opening: str, delimiter: str) -> tuple[list[list[str]], list[int]]:
     return rows, ends
 
 
-def _delimiter(opening: str) -> str:
+def _delimiter(opening: str) -> str | None:
     """The one that splits the rows steadily and leaves none of its rivals in the header."""
     splits = {}
     for delimiter in DELIMITERS:
@@ -123,7 +142,14 @@ def _delimiter(opening: str) -> str:
         header, steady, width = splits[delimiter]
         return not any(rival in header for rival in splits if rival != delimiter), steady, width
 
-    return max(splits, key=merit, default=",")
+    return max(splits, key=merit) if splits else None
+
+
+def _is_spaced(opening: str) -> bool:
+    """Whether single spaces split every row alike, with numbers among the fields."""
+    rows = [row for row in _head(opening, " ")[0] if row]
+    has_numbers = any(VALUE.fullmatch(cell) for row in rows[1:] for cell in row)
+    return len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and has_numbers
 
 
 def _fit_to_rows(header: Row, below: Sequence[Row]) -> list[str]:
@@ -177,9 +203,9 @@ def _parse(
     raise pa.ArrowInvalid
 
 
-def _check_quotes(name: str, text: bytearray, delimiter: str) -> None:
+def _check_quotes(name: str, text: pa.Buffer, delimiter: str) -> None:
     """Refuse a stray quote, which would otherwise swallow the rows after it into one cell."""
-    lines = io.TextIOWrapper(pa.BufferReader(pa.py_buffer(text)), "utf-8")
+    lines = io.TextIOWrapper(pa.BufferReader(text), "utf-8")
     reader = csv.reader(lines, delimiter=delimiter, strict=True)
     row = 0
     while True:

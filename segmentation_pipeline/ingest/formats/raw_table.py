@@ -18,8 +18,9 @@ from segmentation_pipeline.ingest.cells import (
     take,
 )
 from segmentation_pipeline.ingest.formats import limits
-from segmentation_pipeline.ingest.formats.header import column_names
-from segmentation_pipeline.spelling import name_key
+from segmentation_pipeline.ingest.formats.header import Row, column_names
+from segmentation_pipeline.ingest.formats.header_rows import Header
+from segmentation_pipeline.spelling import name_key, tidy_name
 
 UNIT_ROWS = 5  # enough rows under a word to see that its column holds numbers
 FOOTER_ROWS = 5  # totals and notes sit in the last few rows
@@ -61,9 +62,20 @@ def raw_table(
     return _without(table, _empty_rows(table))
 
 
-def without_furniture(table: RawTable) -> RawTable:
+def headed_table(name: str, header: Header, columns: Sequence[Cells], rows: np.ndarray) -> RawTable:
+    """The table under a header that was found among the rows of a text file or a sheet."""
+    table = raw_table(name, header.names, columns, rows)
+    others = zip(table.header, column_names(header.other_names), strict=False)
+    aliases = {
+        column: other for column, other in others if column in table.columns and other != column
+    }
+    return _without_furniture(replace(table, aliases=aliases), header.rows)
+
+
+def _without_furniture(table: RawTable, header: Sequence[Row]) -> RawTable:
     """Set aside what a report adds to its rows: units, the header again, a total, a note."""
-    reasons = dict.fromkeys(_repeated_headers(table), "repeats the header")
+    again = [at for row in header for at in _repeats(table, row)]
+    reasons = dict.fromkeys(again, "repeats the header")
     reasons |= _units(table) | _footer(table)
     bad = [BadRow(int(table.rows[at]), reason) for at, reason in reasons.items()]
     table = _without(table, np.array(list(reasons), dtype=int))
@@ -92,12 +104,18 @@ def _empty_rows(table: RawTable) -> np.ndarray:
     return empty
 
 
-def _repeated_headers(table: RawTable) -> list[int]:
-    texts = [(name, cells) for name, cells in table.columns.items() if is_text(cells)]
-    if len(texts) < 2 or not len(table.rows):
+def _repeats(table: RawTable, row: Row) -> list[int]:
+    texts = [
+        (tidy_name(written), table.columns[name])
+        for name, written in zip(table.header, row, strict=False)
+        if name in table.columns and is_text(table.columns[name])
+    ]
+    texts.sort(key=lambda text: not text[0])  # blanks last: they single out no row
+    if len(texts) < 2 or not texts[0][0] or not len(table.rows):
         return []
     found = np.flatnonzero(pc.ends_with(texts[0][1], texts[0][0]).fill_null(False).to_numpy())
-    for name, cells in texts[:3]:
+    # A row of tick boxes' names is a customer's too, but for the blank where the id would be.
+    for name, cells in [*texts[:3], *(text for text in texts[3:] if not text[0])]:
         written = as_text(take(cells, found)).to_pylist()
         found = found[np.array([name_key(text) == name_key(name) for text in written], dtype=bool)]
     return found.tolist()

@@ -10,8 +10,16 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from segmentation_pipeline.errors import InputError, suggest
 from segmentation_pipeline.ingest.cells import from_objects, object_text
 from segmentation_pipeline.ingest.formats import limits
-from segmentation_pipeline.ingest.formats.header import HEAD_ROWS, find_header
-from segmentation_pipeline.ingest.formats.raw_table import RawTable, raw_table, without_furniture
+from segmentation_pipeline.ingest.formats.cell_formats import (
+    DAMAGE,
+    column_number,
+    formatted_cells,
+    sheet_parts,
+)
+from segmentation_pipeline.ingest.formats.header import HEAD_ROWS
+from segmentation_pipeline.ingest.formats.header_rows import read_header
+from segmentation_pipeline.ingest.formats.number_formats import show_as_formatted
+from segmentation_pipeline.ingest.formats.raw_table import RawTable, headed_table
 from segmentation_pipeline.spelling import name_key
 
 RIVAL_SHARE = 0.5  # a sheet with this share of the largest one's cells could be the table too
@@ -21,24 +29,31 @@ _PIECE = 1 << 22
 
 
 def read_workbook(name: str, stream: IO[bytes], sheet: str | None) -> RawTable:
-    if zipfile.is_zipfile(stream):
-        _check_archive(name, stream)
-    stream.seek(0)
     try:
+        if zipfile.is_zipfile(stream):
+            _check_archive(name, stream)
+        stream.seek(0)
         chosen = _choose_sheet(name, CalamineWorkbook.from_filelike(stream), sheet)
+        name = _with_sheet(name, chosen.name)
         limits.check_shape(name, chosen.height, chosen.width)
         grid = chosen.to_python()
-    except CalamineError:
+        if grid:
+            show_as_formatted(grid, chosen.start, formatted_cells(stream, chosen.name))
+    except (CalamineError, *DAMAGE):
         raise InputError(
             f"{name} cannot be read as a workbook: it is damaged, protected by a password or "
             "of another type. Save it again as .xlsx or .csv."
         ) from None
-    head = [[object_text(cell) for cell in row] for row in grid[:HEAD_ROWS]]
-    at = find_header(name, head)
-    body = grid[at + 1 :]
-    columns = [from_objects([row[position] for row in body]) for position in range(len(head[at]))]
-    rows = np.arange(len(body)) + chosen.start[0] + at + 2
-    return without_furniture(raw_table(name, head[at], columns, rows))
+    header = read_header(name, [[object_text(cell) for cell in row] for row in grid[:HEAD_ROWS]])
+    body = grid[header.end :]
+    columns = [from_objects([row[at] for row in body]) for at in range(len(header.names))]
+    rows = np.arange(len(body)) + chosen.start[0] + header.end + 1
+    return headed_table(name, header, columns, rows)
+
+
+def _with_sheet(name: str, title: str) -> str:
+    """What messages call the table, since the fault may be that the wrong sheet was read."""
+    return f'{name} (sheet "{title}")'
 
 
 def _choose_sheet(name: str, book: CalamineWorkbook, wanted: str | None) -> Any:
@@ -78,10 +93,12 @@ def _check_archive(name: str, stream: IO[bytes]) -> None:
         expanded = sum(part.file_size for part in parts)
         limits.check_expansion(name, sum(part.compress_size for part in parts), expanded)
         limits.check_size(name, expanded, limits.MAX_WORKBOOK_BYTES)
+        titles = {part: title for title, part in sheet_parts(archive).items()}
         for part in parts:
             if "worksheets/" in part.filename and part.filename.endswith(".xml"):
                 with archive.open(part) as xml:
-                    _check_area(name, xml, part.file_size)
+                    title = titles.get(part.filename)
+                    _check_area(_with_sheet(name, title) if title else name, xml, part.file_size)
 
 
 def _check_area(name: str, xml: IO[bytes], size: int) -> None:
@@ -92,10 +109,10 @@ def _check_area(name: str, xml: IO[bytes], size: int) -> None:
             letters.update(column for column, _ in cells)
             rows = max(rows, int(cells[-1][1]))
     last = max(letters, key=lambda column: (len(column), column))
-    columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last)))
+    columns = column_number(last)
     if rows * columns > max(SMALL_AREA, size):
         raise InputError(
-            f"{name} has a nearly empty sheet that reaches column {last.decode()} and row "
+            f"{name} is nearly empty but reaches column {last.decode()} and row "
             f"{rows:,}, over the limit of {SMALL_AREA:,} such cells. "
             "Delete the stray cells outside the table."
         )
