@@ -28,6 +28,7 @@ SPLIT_SHARE = 0.3  # a delimiter splits at least this share of the rows, titles 
 STEADY_SHARE = 0.8  # and the true one splits nearly all of them into equally many fields
 MAX_BAD_ROWS = 100_000  # with more, the file is not a table with a few slips
 _PIECE = 1 << 20  # characters decoded at a time; under the limit on a line
+_FIRST_ROOM = 1 << 30  # no more is set aside before the text has been seen to keep the limits
 _STATED = re.compile(r'\ufeff?"?sep=([^\w"\n\x80-\U0010ffff])"?[,;\t ]*\n', re.IGNORECASE)
 
 
@@ -83,21 +84,24 @@ def _decode(name: str, stream: IO[bytes], encoding: str | None) -> tuple[pa.Buff
     process.
     """
     source: Any = gzip.GzipFile(fileobj=stream) if name.lower().endswith(".gz") else stream
+    # Room for a UTF-8 file and a closing line feed, so that the usual text is never moved.
+    text = pa.allocate_buffer(min(stream.seek(0, 2), _FIRST_ROOM) + 1, resizable=True)
+    stream.seek(0)
     signature = source.read(4)
     source.seek(0)
-    text, lines, open_line, has_backslash = pa.BufferOutputStream(), 0, 0, False
+    size, lines, open_line, has_backslash = 0, 0, 0, False
     try:
         reader = io.TextIOWrapper(source, encoding or json.detect_encoding(signature))
         while piece := reader.read(_PIECE).encode():
             limits.check_line(name, lines + 1, open_line + max(piece.find(b"\n"), 0))
             open_line = (0 if b"\n" in piece else open_line) + len(piece) - 1 - piece.rfind(b"\n")
             limits.check_line(name, lines + 1, open_line)
-            text.write(piece)
+            size = _append(text, size, piece)
             has_backslash = has_backslash or b"\\" in piece
             lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
             limits.check_shape(name, lines - HEAD_ROWS, 1)
-            limits.check_size(name, text.tell())
-            limits.check_expansion(name, stream.tell(), text.tell())
+            limits.check_size(name, size)
+            limits.check_expansion(name, stream.tell(), size)
     except LookupError:
         raise InputError(
             f'"{encoding}" is not an encoding. Give --encoding a name such as utf-8 or cp1252.'
@@ -108,10 +112,18 @@ def _decode(name: str, stream: IO[bytes], encoding: str | None) -> tuple[pa.Buff
             "--encoding cp1252 for Western European Windows, or save it as CSV UTF-8."
         ) from None
     if open_line:
-        text.write(b"\n")
-    whole = text.getvalue()
-    pa.default_memory_pool().release_unused()  # the smaller buffers that the text has outgrown
+        size = _append(text, size, b"\n")
+    whole = text[:size]
     return with_doubled_quotes(whole) if has_backslash else whole, lines + bool(open_line)
+
+
+def _append(text: pa.ResizableBuffer, size: int, piece: bytes) -> int:
+    """Write `piece` after the first `size` bytes, and return how many are then in use."""
+    end = size + len(piece)
+    if end > text.size:
+        text.resize(max(end, 2 * text.size))
+    np.frombuffer(text, np.uint8)[size:end] = np.frombuffer(piece, np.uint8)
+    return end
 
 
 def _head(opening: str, delimiter: str) -> tuple[list[list[str]], list[int]]:
