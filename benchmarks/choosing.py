@@ -13,11 +13,11 @@ import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, silhouette_score
 
-from benchmarks.in_memory import Segmented, segment
 from benchmarks.tables import Case, labelled, planted, structureless
-from segmentation_pipeline import KPrototypes
+from segmentation_pipeline import KPrototypes, segment
 from segmentation_pipeline.clustering.curves import knee
 from segmentation_pipeline.parallel import one_native_thread
+from segmentation_pipeline.selection.selecting import Selection
 
 KS = range(2, 12)
 RECOVERABLE = 0.95
@@ -25,8 +25,7 @@ METHODS = ("ours", "kmeans_silhouette", "kprototypes_elbow")
 PLANTED, STRUCTURELESS = 150, 60
 
 
-def best_at_true_k(found: Segmented, truth: np.ndarray) -> float:
-    selection = found.selection
+def best_at_true_k(selection: Selection, truth: np.ndarray) -> float:
     given = selection.labels[(selection.candidates.k == len(set(truth))).fillna(False)]
     return max((adjusted_rand_score(truth[selection.rows], labels) for labels in given), default=0)
 
@@ -57,7 +56,8 @@ def _silhouette(matrix: np.ndarray, labels: np.ndarray) -> float:
 
 def measure(case: Case) -> dict[str, object]:
     ours = segment(case.table.reset_index(names="customer_id"))  # an id keeps a row of only gaps
-    labels, ceiling = ours.labels, best_at_true_k(ours, case.truth)
+    labels = ours.assignments.segment_id.to_numpy()
+    ceiling = best_at_true_k(ours.stage("selected_models"), case.truth)
     with one_native_thread():
         others = baselines(case.table)
     k = len(set(case.truth))
@@ -77,7 +77,7 @@ def measure_planted(seed: int) -> dict[str, object]:
 
 
 def verdict_without_structure(seed: int) -> str:
-    return segment(structureless(seed).table).structure
+    return segment(structureless(seed).table).summary.structure[0]
 
 
 def main() -> None:

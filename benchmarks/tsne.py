@@ -1,21 +1,19 @@
 """t-SNE in 2-D and 3-D on the Telco table, beside scikit-learn's."""
 
-import pandas as pd
 from sklearn.manifold import TSNE, trustworthiness
 
-from benchmarks.in_memory import DEFAULTS, customers_of
 from benchmarks.tables import TELCO
 from benchmarks.timing import compare, timed
+from segmentation_pipeline import segment
 from segmentation_pipeline.embedding.maps import embed_customers
-from segmentation_pipeline.features.fitting import fit_encoder
 
 
 def main() -> None:
     if not TELCO.exists():
         print(f"Skipped: {TELCO} is not there.")
         return
-    customers = customers_of(pd.read_csv(TELCO))
-    encoder = fit_encoder(customers, DEFAULTS)
+    result = segment(TELCO)
+    customers, encoder = result.stage("clean_customers"), result.stage("encoder")
     rows = encoder.features(customers, "euclidean", 0).points.numbers.T
     seconds, maps = timed(lambda: embed_customers(customers, encoder, 0), repeats=2)
     peer_seconds, peers = timed(

@@ -8,6 +8,7 @@ _PUBLIC = {
     "InputError": "errors",
     "KModes": "clustering.estimators",
     "KPrototypes": "clustering.estimators",
+    "segment": "pipeline.in_memory",
     "score": "prediction.scoring",
 }
 __all__ = list(_PUBLIC)

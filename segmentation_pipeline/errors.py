@@ -11,8 +11,9 @@ class InputError(Exception):
 class DamagedFile(InputError):
     """A file in the output folder is missing or cannot be read."""
 
-    def __init__(self, path: object, exists: bool, remedy: str) -> None:
-        super().__init__(f"{path} is {'damaged' if exists else 'missing'}. {remedy}")
+    @classmethod
+    def at(cls, path: object, exists: bool, remedy: str) -> "DamagedFile":
+        return cls(f"{path} is {'damaged' if exists else 'missing'}. {remedy}")
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

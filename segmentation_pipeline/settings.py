@@ -151,6 +151,9 @@ class Settings(Section):
     schedule: Schedule = Schedule()
     execution: Execution = Execution()
 
+    def without_auto(self) -> "Settings":
+        return self.override({"select": {key: None for key, pin in self.select if pin == AUTO}})
+
     def override(self, overrides: Overrides) -> "Settings":
         """These settings with command-line options laid over them."""
         merged = self.model_dump(warnings=False)
@@ -160,6 +163,13 @@ class Settings(Section):
             if section != "columns":
                 merged[section] |= values
         return _validate(merged, "the options")
+
+
+def settings_from(given: Mapping[str, Any] | str | Path | Settings | None) -> Settings:
+    """From a file, or a dict laid out like one."""
+    if isinstance(given, Mapping):
+        return _validate(given, "the settings")
+    return given if isinstance(given, Settings) else load_settings(Path(given) if given else None)
 
 
 def load_settings(file: Path | None = None) -> Settings:

@@ -1,5 +1,6 @@
 """Real customer files, which are kept outside the repository."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -10,5 +11,5 @@ TELCO = "telco/Telco-Customer-Churn.csv"
 
 def real_file(name):
     if not (FOLDER / name).exists():
-        pytest.skip(f"{name} is not in ../shared/data")
+        (pytest.fail if os.getenv("CI") else pytest.skip)(f"{name} is not in ../shared/data")
     return FOLDER / name

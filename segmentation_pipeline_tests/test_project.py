@@ -51,3 +51,21 @@ def test_the_wheel_holds_every_file_of_the_package(tmp_path):
         file.relative_to(ROOT).as_posix() for file in files if "__pycache__" not in file.parts
     }
     assert expected <= set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+
+
+def sources(package):
+    return {file: file.read_text() for file in (ROOT / package).rglob("*.py")}
+
+
+def test_nothing_private_is_imported_and_tests_need_no_benchmark():
+    private = r"(?m)^\s*(from|import) \w*(dagster|celery)\w*(\.\w+)*(\._| import _)"
+    assert [
+        f.name for f, text in sources("segmentation_pipeline").items() if re.search(private, text)
+    ] == []
+    tests = sources("segmentation_pipeline_tests")
+    assert [f.name for f, text in tests.items() if re.search("(?m)^from benchmarks", text)] == []
+
+
+def test_one_name_means_one_class():
+    names = re.findall(r"(?m)^class (\w+)", "\n".join(sources("segmentation_pipeline").values()))
+    assert [name for name in set(names) if names.count(name) > 1] == []

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sqlite3
 import sys
 
 import typer
@@ -11,6 +12,14 @@ from segmentation_pipeline.cli import animate, generate, init, run, score, ui, w
 from segmentation_pipeline.errors import InputError
 
 INTERRUPTED = 130
+_FULL = "No space left on the output folder's disk, or it cannot be written to"
+_READ_ONLY = "Dagster's run history in the output folder is read-only"
+_SQLITE_FAULTS = {
+    sqlite3.SQLITE_FULL: _FULL,
+    sqlite3.SQLITE_IOERR: _FULL,
+    sqlite3.SQLITE_READONLY: _READ_ONLY,
+    sqlite3.SQLITE_CANTOPEN: _READ_ONLY,
+}
 
 app = typer.Typer(
     help="Segment customers from dated files, and publish the results as Parquet.",
@@ -24,16 +33,13 @@ for command in COMMANDS:
     app.command()(command)
 
 
-def _machine_fault(error: Exception) -> str | None:
+def _machine_fault(error: BaseException | None) -> str | None:
     """What went wrong with a disk or a connection. Anything else is a bug, and shows as one."""
-    if isinstance(error, OSError):
-        return str(error)
-    # How SQLite, which holds Dagster's run history, reports it.
-    if "readonly database" in str(error) or "unable to open database" in str(error):
-        return "Dagster's run history in the output folder is read-only"
-    if "disk is full" in str(error) or "disk I/O error" in str(error):
-        return "No space left on the output folder's disk, or it cannot be written to"
-    return None
+    if error is None or isinstance(error, OSError):
+        return str(error) if error else None
+    if isinstance(error, sqlite3.Error):  # which holds Dagster's run history
+        return _SQLITE_FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+    return _machine_fault(error.__cause__)
 
 
 def main() -> None:

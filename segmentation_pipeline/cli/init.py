@@ -1,6 +1,5 @@
 """`segmentation init`."""
 
-import datetime as dt
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +20,7 @@ def init(
 ) -> None:
     """Write a settings file that holds the roles inferred from a file, for you to edit."""
     from segmentation_pipeline.ingest.reading import read_customers
-    from segmentation_pipeline.ingest.snapshots import date_in_name
+    from segmentation_pipeline.ingest.snapshots import date_of
     from segmentation_pipeline.ingest.template import settings_template
     from segmentation_pipeline.settings import DEFAULT_FILE, Settings
     from segmentation_pipeline.storage.files import write_bytes
@@ -32,7 +31,7 @@ def init(
         raise InputError(f"{target} exists already. Delete it, or name another with --config.")
     reading = shared.reading(encoding, sheet, date_order, decimal)
     settings = Settings().override(shared.given(input=reading))
-    customers = read_customers(path, date_in_name(path.name) or dt.date.today(), settings)
+    customers = read_customers(path, date_of(path, None), settings)
     text = settings_template(customers, settings.input, str(locate(out)) if out else None)
     write_bytes(locate(target), text.encode())
     print(f"Wrote {target}. Check the roles in it, then: segmentation run {file}")

@@ -13,7 +13,7 @@ from segmentation_pipeline.cli import options as shared
 from segmentation_pipeline.errors import InputError
 
 if TYPE_CHECKING:
-    from segmentation_pipeline.orchestration.planning import Plan
+    from segmentation_pipeline.pipeline.planning import Plan
     from segmentation_pipeline.settings import Overrides, Settings
     from segmentation_pipeline.storage.source import Request
     from segmentation_pipeline.storage.store import Store
@@ -123,7 +123,7 @@ def _execute(
 
 def _plan(path: str, date: dt.date | None, store: "Store", restate: bool, refit: bool) -> "Plan":
     from segmentation_pipeline.ingest.snapshots import scan_folder
-    from segmentation_pipeline.orchestration.planning import plan_file, plan_folder
+    from segmentation_pipeline.pipeline.planning import plan_file, plan_folder
     from segmentation_pipeline.storage.ledger import Ledger
     from segmentation_pipeline.storage.publishing import finish_interrupted
     from segmentation_pipeline.storage.store import locate

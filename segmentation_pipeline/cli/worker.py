@@ -6,7 +6,7 @@ from segmentation_pipeline.errors import InputError
 
 def worker(config: shared.Config = None, out: shared.Out = None) -> None:
     """Execute steps for a cluster's runs, until stopped. Start one on each machine."""
-    from segmentation_pipeline.orchestration.instance import require_cluster_extra
+    from segmentation_pipeline.orchestration.instance import open_instance, require_cluster_extra
     from segmentation_pipeline.orchestration.project import Project
 
     project = Project(config_file=str(config.absolute()) if config else None, out=out)
@@ -16,6 +16,7 @@ def worker(config: shared.Config = None, out: shared.Out = None) -> None:
             "[execution]."
         )
     require_cluster_extra()
-    from segmentation_pipeline.orchestration.cluster.worker import work_until_stopped
+    from segmentation_pipeline.orchestration.workers import work_until_stopped
 
-    work_until_stopped(project, broker)
+    open_instance(project.settings()).dispose()  # a database out of reach is told now
+    work_until_stopped(broker)

@@ -12,7 +12,7 @@ from typing import Any
 from segmentation_pipeline.columns import Column, Reason
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.history.relatives import Published, Relatives
-from segmentation_pipeline.settings import AUTO, Columns, Execution, Settings
+from segmentation_pipeline.settings import Columns, Execution, Settings
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.source import Option, Request, Source, as_options, stated_in
@@ -98,8 +98,7 @@ def _laid_over(settings: Settings, options: Iterable[Option]) -> Settings:
             overrides["columns"]["id"] = option.key
         else:
             overrides["columns"].setdefault(str(option.value), []).append(option.key)
-    settings = settings.override(overrides)
-    return settings.override({"select": {key: None for key, pin in settings.select if pin == AUTO}})
+    return settings.override(overrides).without_auto()
 
 
 def known_columns(request: Request, source: Source, kin: Relatives, store: Store) -> list[Column]:

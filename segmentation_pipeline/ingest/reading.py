@@ -5,6 +5,8 @@ import gzip
 import zipfile
 import zlib
 from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -21,6 +23,24 @@ from segmentation_pipeline.ingest.snapshots import SUFFIXES, format_of
 from segmentation_pipeline.ingest.typed_table import type_table
 from segmentation_pipeline.settings import Input, Settings
 from segmentation_pipeline.storage.files import arrow_file
+from segmentation_pipeline.storage.store import locate
+
+Data = Any  # a path, a pandas DataFrame, or any table that Arrow can take, such as polars'
+
+
+def read_data(
+    data: Data, date: dt.date, settings: Settings, known: Sequence[Column] = (), learn: bool = True
+) -> CustomerFile:
+    if isinstance(data, str | PurePath | UPath):
+        return read_customers(locate(str(data)), date, settings, known, learn)
+    if not isinstance(data, pd.DataFrame):
+        if not hasattr(data, "__arrow_c_stream__"):
+            raise InputError(
+                f"a {type(data).__name__} cannot be segmented. Give a path, or a pandas, polars or "
+                "Arrow table that has been collected."
+            )
+        data = pa.table(data).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+    return customers_from_frame(data, date, settings, known, learn)
 
 
 def read_customers(

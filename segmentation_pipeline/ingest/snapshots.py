@@ -4,10 +4,12 @@ import calendar
 import datetime as dt
 import re
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Literal
 
 from upath import UPath
 
+from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.storage.stamps import Stamped
 
 Format = Literal["text", "parquet", "workbook"]
@@ -52,6 +54,17 @@ def date_in_name(name: str) -> dt.date | None:
         if last := _days_in(year, month):
             return dt.date(year, month, last)
     return None
+
+
+def date_of(data: object, given: dt.date | str | None, default: dt.date | None = None) -> dt.date:
+    """The one given, else the one in a file's name, else `default`, else today."""
+    if given:
+        try:
+            return dt.date.fromisoformat(str(given)[:10])
+        except ValueError:
+            raise InputError(f'date is "{given}": it must look like 2026-01-31.') from None
+    name = UPath(data).name if isinstance(data, str | PurePath | UPath) else ""
+    return date_in_name(name) or default or dt.date.today()
 
 
 def scan_folder(folder: UPath) -> Folder:

@@ -4,7 +4,6 @@ import datetime as dt
 import hashlib
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -13,17 +12,17 @@ from pydantic import BaseModel
 
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.snapshots import Folder, scan_folder
-from segmentation_pipeline.orchestration.planning import Plan, plan_folder
-from segmentation_pipeline.orchestration.project import Project, register
+from segmentation_pipeline.orchestration.project import Project
 from segmentation_pipeline.orchestration.records import (
     STAMP_TAG,
     Failed,
-    attempt_stamp,
     failed_snapshots,
     last_change,
+    stamp_tag,
 )
 from segmentation_pipeline.orchestration.run_options import run_config
-from segmentation_pipeline.orchestration.turns import OUT_TAG, PARTITION_TAG, Turns
+from segmentation_pipeline.orchestration.run_queue import OUT_TAG, RunQueue
+from segmentation_pipeline.pipeline.planning import Plan, plan_folder
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.publishing import finish_interrupted
@@ -31,7 +30,6 @@ from segmentation_pipeline.storage.source import Request
 from segmentation_pipeline.storage.stamps import Stamped
 from segmentation_pipeline.storage.store import Store, locate
 
-JOB = "segment_customers"
 SENSOR_SECONDS = 10
 QUIET_SECONDS = 60  # the schedule sees a file only once, so it goes by the file's age
 ATTEMPTS = 3  # a file that takes the machine down would otherwise do so for ever
@@ -50,27 +48,31 @@ class _Cursor(BaseModel):
     recheck: float | None = None  # when to see whether they were mended in the output folder
 
 
-@dg.sensor(
-    job_name=JOB,
-    minimum_interval_seconds=SENSOR_SECONDS,
-    default_status=dg.DefaultSensorStatus.RUNNING,
-    description="Runs each new or corrected file in the input folder once it has stopped changing, "
-    "and tries an interrupted run again. Each tick names the files that need attention.",
-)
-def new_customer_files(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorResult:
-    try:
-        return _look(context, project)
-    except FileNotFoundError as error:  # the cursor stays as it was, for the next look
-        return dg.SensorResult(skip_reason=f"{error.filename or error} vanished meanwhile.")
-    except InputError as error:
-        return dg.SensorResult(skip_reason=str(error))
+def build_sensor(project: Project) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=project.name("new_customer_files"),
+        job_name=project.job,
+        minimum_interval_seconds=SENSOR_SECONDS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description="Runs each new or corrected file in the input folder once it has stopped "
+        "changing, and tries an interrupted run again. Each tick names files that need attention.",
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        try:
+            return _look(context, project)
+        except FileNotFoundError as error:  # the cursor stays as it was, for the next look
+            return dg.SensorResult(skip_reason=f"{error.filename or error} vanished meanwhile.")
+        except InputError as error:
+            return dg.SensorResult(skip_reason=str(error))
+
+    return sensor
 
 
 def _look(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorResult:
     settings, instance = project.settings(), context.instance
     path, store = locate(settings.input.path), Store(locate(settings.output.path))
-    turns, folder = Turns(instance, store), scan_folder(path)
-    turns.close_dead_runs()
+    queue, folder = RunQueue(instance, project, store), scan_folder(path)
+    queue.close_dead_runs()
     was = _Cursor.model_validate_json(context.cursor or "{}")
     now = was.model_copy(update=_stamped(folder).model_dump(include={"newest", "others"}))
     changing = [date for date, stamp in now.newest.items() if was.newest.get(date) != stamp]
@@ -84,26 +86,25 @@ def _look(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorRes
     reason = ""
     if changing:
         reason = f"Waiting for {', '.join(map(str, changing[-WATCHED:]))} to stop changing."
-    if _running(turns) or turns.is_taken:  # perhaps a folder run, about to do these very files
+    if (
+        queue.dates_under_way() or queue.is_taken
+    ):  # perhaps a folder run, about to do these very files
         reason = "Waiting for the runs under way to finish."
     elif state != was.planned or (was.recheck and was.recheck < time.time()):
-        register(instance, [*folder.dated, *store.snapshots()])
+        project.register(instance, [*folder.dated, *store.snapshots()])
         # Later snapshots wait for an earlier one that is arriving, so that ids follow the dates.
         whole = {
             date: folder.dated[date]
             for date in takewhile(lambda d: d not in changing, folder.dated)
         }
-        plan = _plan(Folder(whole, ()), store, turns, checked=1)
+        plan = _plan(Folder(whole, ()), store, checked=1)
         problems, revision = list(plan.refused), Ledger.load(store).revision
         for each in _outstanding(plan, folder, instance, store, settings):
             if problem := each.problem():
                 problems.append(problem)
             else:
-                requests.append(
-                    each.run(
-                        f"{each.request.date} {each.stamp} {revision} {each.after}".strip(), store
-                    )
-                )
+                key = f"{each.request.date} {each.stamp} {revision} {each.after}"
+                requests.append(each.run(key.strip(), project, store))
         now.recheck = time.time() + RECHECK_SECONDS if problems else None
         problems += [f"{file.name} is skipped: its name has no date." for file in folder.undated]
         now.planned, now.problems = state, _told(problems)
@@ -133,10 +134,8 @@ def _told(problems: list[str]) -> str:
     return " ".join([*problems[:SHOWN], *more])
 
 
-def _plan(folder: Folder, store: Store, turns: Turns, checked: int = 0) -> Plan:
-    with ExitStack() as held:
-        if store.journal.exists() and turns.try_turn(held):
-            finish_interrupted(store, has_turn=True)
+def _plan(folder: Folder, store: Store, checked: int = 0) -> Plan:
+    finish_interrupted(store, wait=False)
     return plan_folder(folder, store, checked=checked)
 
 
@@ -157,8 +156,8 @@ class _Outstanding:
             return f"{name} has failed {last.attempts} times. See run {last.run.run_id[:8]}."
         return None
 
-    def run(self, key: str, store: Store) -> dg.RunRequest:
-        config = run_config(self.request)
+    def run(self, key: str, project: Project, store: Store) -> dg.RunRequest:
+        config = run_config(self.request, project)
         if self.failed and not self.failed.refusal:  # an --ignore must survive a kill
             config = {"ops": self.failed.run.run_config.get("ops", {})}
         tags = {OUT_TAG: str(store.root), STAMP_TAG: self.stamp}
@@ -178,28 +177,20 @@ def _outstanding(
     for request in sorted([*plan.in_order, *red], key=lambda request: request.date):
         listed = (file for file in folder.dated.get(request.date, ()) if file.path == request.file)
         file, last = next(listed, None) or Stamped.of(request.file), failed.get(str(request.date))
-        stamp = attempt_stamp(file, settings)
+        stamp = stamp_tag(file, settings)[STAMP_TAG]
         same = last if last and last.stamp == stamp else None
         if not (same and same.refusal and request in red):
             yield _Outstanding(request, file, stamp, same, last.run.run_id if last else "")
 
 
-def outstanding_schedule(cron: str) -> dg.ScheduleDefinition:
-    @dg.schedule(
-        job_name=JOB,
-        cron_schedule=cron,
-        default_status=dg.DefaultScheduleStatus.RUNNING,
-        description="Runs every dated file that is new, corrected or not published after a "
-        "failure, and rebuilds damaged tables.",
-    )
-    def outstanding_snapshots(
-        context: dg.ScheduleEvaluationContext, project: Project
-    ) -> list[dg.RunRequest] | dg.SkipReason:
-        path, store = locate(project.settings().input.path), project.store()
-        turns, folder = Turns(context.instance, store), scan_folder(path)
-        turns.close_dead_runs()
-        running, plan = _running(turns), _plan(folder, store, turns)
-        outstanding = list(_outstanding(plan, folder, context.instance, store, project.settings()))
+def build_schedule(project: Project) -> dg.ScheduleDefinition:
+    def schedule(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        settings, instance = project.settings(), context.instance
+        path, store = locate(settings.input.path), Store(locate(settings.output.path))
+        queue, folder = RunQueue(instance, project, store), scan_folder(path)
+        queue.close_dead_runs()
+        running, plan = queue.dates_under_way(), _plan(folder, store)
+        outstanding = list(_outstanding(plan, folder, instance, store, settings))
         arrived = takewhile(lambda each: _is_quiet(each.file), outstanding)
         due = [each for each in arrived if str(each.request.date) not in running]
         if not due:
@@ -208,14 +199,21 @@ def outstanding_schedule(cron: str) -> dg.ScheduleDefinition:
                 f"{len(outstanding)} running or still arriving."
             )
             return dg.SkipReason(f"{states} {_told(plan.refused)}".strip())
-        register(context.instance, [each.request.date for each in due])
-        return [each.run(str(each.request.date), store) for each in due]
+        project.register(instance, [each.request.date for each in due])
+        return [each.run(str(each.request.date), project, store) for each in due]
 
-    return outstanding_snapshots
-
-
-def _running(turns: Turns) -> set[str]:
-    return {run.tags[PARTITION_TAG] for run in turns.unfinished() if PARTITION_TAG in run.tags}
+    cron = project.settings().schedule.cron
+    try:
+        return dg.schedule(
+            cron,
+            name=project.name("outstanding_snapshots"),
+            job_name=project.job,
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+            description="Runs every dated file that is new, corrected or not published after a "
+            "failure, and rebuilds damaged tables.",
+        )(schedule)
+    except dg.DagsterInvalidDefinitionError as error:
+        raise InputError(f'schedule.cron is "{cron}": it must look like "0 6 * * *".') from error
 
 
 def _is_quiet(file: Stamped) -> bool:

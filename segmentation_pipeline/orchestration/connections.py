@@ -1,51 +1,46 @@
 """Open connections to Dagster's SQLite files for as long as a run lasts.
 
-Dagster builds an engine, opens the file, syncs it and closes it for each of a run's thousand or so
-queries, which takes longer than segmenting a small table. It has no setting for this, so its two
-storage modules are lent another `create_engine`. Dagster's version is pinned exactly.
+Dagster opens, syncs and closes a file for each query, which on a slow disk takes longer than
+segmenting a small table. SQLAlchemy's `do_connect` event lets us hand it an open connection.
 """
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from threading import get_ident
 from typing import Any
 
-import sqlalchemy
-from dagster._core.storage.event_log.sqlite import sqlite_event_log
-from dagster._core.storage.runs.sqlite import sqlite_run_storage
+import dagster as dg
+from sqlalchemy import Engine, event
 
 BUSY_SECONDS = 30  # how long to wait while the UI or another run writes
 
 
-class _KeptEngine(sqlalchemy.Engine):
-    def dispose(self, close: bool = True) -> None:
-        """Dagster calls this after every query."""
+class _Kept(sqlite3.Connection):
+    def close(self) -> None:
+        """SQLAlchemy calls this after every query."""
 
 
 @contextmanager
-def kept_connections(but_for: str | None = None) -> Iterator[None]:
+def kept_connections(instance: dg.DagsterInstance, but_for: str | None = None) -> Iterator[None]:
     """`but_for` is a run whose log the UI follows, which it does by watching that file close."""
-    engines: dict[str, sqlalchemy.Engine] = {}
-    modules: list[Any] = [sqlite_event_log, sqlite_run_storage]
-    original = modules[0].create_engine
-    if getattr(original, "__module__", None) == __name__:  # an outer call already keeps them
-        yield
-        return
+    kept: dict[str, _Kept] = {}
+    home, thread = Path(instance.root_directory), get_ident()
 
-    def create_engine(url: str, **options: Any) -> sqlalchemy.Engine:
-        if but_for and but_for in url:
-            return original(url, **options)
-        if url not in engines:
-            engines[url] = engine = original(url, connect_args={"timeout": BUSY_SECONDS})
+    def connect(dialect: Any, _: Any, arguments: list[Any], __: Any) -> _Kept | None:
+        if dialect.name != "sqlite" or get_ident() != thread:
+            return None
+        if not (file := Path(arguments[0])).is_relative_to(home) or file.stem == but_for:
+            return None
+        if str(file) not in kept:
+            kept[str(file)] = connection = sqlite3.connect(file, BUSY_SECONDS, factory=_Kept)
+            stack.callback(sqlite3.Connection.close, connection)
             # With a write-ahead log this loses nothing in a kill, and stays whole in a power cut.
-            sqlalchemy.event.listen(
-                engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=1")
-            )
-            engine.__class__ = _KeptEngine
-            restore.callback(engine.pool.dispose)
-        return engines[url]
+            connection.execute("PRAGMA synchronous=1")
+        return kept[str(file)]
 
-    with ExitStack() as restore:
-        for module in modules:
-            restore.callback(setattr, module, "create_engine", module.create_engine)
-            module.create_engine = create_engine
+    with ExitStack() as stack:
+        event.listen(Engine, "do_connect", connect)
+        stack.callback(event.remove, Engine, "do_connect", connect)
         yield

@@ -19,3 +19,10 @@ run_monitoring:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+
+# The sensor looks every ten seconds.
+retention:
+  sensor:
+    purge_after_days:
+      skipped: 1
+      failure: 7

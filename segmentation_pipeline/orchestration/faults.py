@@ -1,7 +1,8 @@
 """Why a run failed, as metadata on Dagster's failure events."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 import dagster as dg
 
@@ -25,19 +26,15 @@ def as_failure() -> Iterator[None]:
         raise dg.Failure(str(error), metadata={_KEY: kind}) from None
 
 
+def fault_of(metadata: Mapping[str, Any], message: str | None) -> Exception | None:
+    """The `InputError` or `OSError` that a failure stands for."""
+    if _KEY not in metadata:
+        return None
+    return _KINDS[metadata[_KEY].value](message)
+
+
 def fault_in(events: Iterable[dg.DagsterEvent]) -> Exception | None:
-    """The `InputError` or `OSError` that stopped a run, if one did."""
-    for kind, message in _faults(events):
-        return OSError(message) if kind == "machine" else InputError(message)
-    return None
-
-
-def kind_of_fault(events: Iterable[dg.DagsterEvent]) -> str | None:
-    return next((kind for kind, _ in _faults(events)), None)
-
-
-def _faults(events: Iterable[dg.DagsterEvent]) -> Iterator[tuple[str, str | None]]:
-    for event in events:
-        failure = event.step_failure_data.user_failure_data if event.is_step_failure else None
-        if failure and _KEY in failure.metadata:
-            yield str(failure.metadata[_KEY].value), failure.description
+    failures = (
+        event.step_failure_data.user_failure_data for event in events if event.is_step_failure
+    )
+    return next((fault_of(each.metadata, each.description) for each in failures if each), None)

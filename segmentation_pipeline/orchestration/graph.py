@@ -1,60 +1,66 @@
-"""The assets, job, sensor, schedule and resources, put together."""
+"""The assets, job, sensor and schedule of one history, put together."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.orchestration import assets
-from segmentation_pipeline.orchestration.automation import (
-    JOB,
-    new_customer_files,
-    outstanding_schedule,
-)
+from segmentation_pipeline.orchestration.assets import build_assets, steps_resource
+from segmentation_pipeline.orchestration.automation import build_schedule, build_sensor
 from segmentation_pipeline.orchestration.instance import require_cluster_extra
-from segmentation_pipeline.orchestration.io_manager import parquet_io_manager
 from segmentation_pipeline.orchestration.project import Project
-from segmentation_pipeline.orchestration.work import work_resource
 
 
 def build_definitions(
-    project: Project, loggers: Mapping[str, dg.LoggerDefinition] | None = None
+    config: str | Path | None = None,
+    key_prefix: str | Sequence[str] | None = None,
+    *,
+    out: str | Path | None = None,
+    upstream: Sequence[Any] = (),
 ) -> dg.Definitions:
-    settings = project.settings()
-    cron = settings.schedule.cron
-    try:
-        schedule = outstanding_schedule(cron)
-    except dg.DagsterInvalidDefinitionError as error:
-        raise InputError(f'schedule.cron is "{cron}": it must look like "0 6 * * *".') from error
-    # Steps use threads. A process for each would cost seconds in imports alone.
-    executor = _workers(project) if settings.execution.broker else dg.in_process_executor
-    return _definitions(
-        project, executor, sensors=[new_customer_files], schedules=[schedule], loggers=loggers
+    """Definitions to merge into a Dagster project, once for each history.
+
+    `config` and `out` act as the command's options. `key_prefix` goes before every asset key and
+    name. `upstream` are the project's own assets, or their keys, that make the input files.
+    """
+    prefix = (key_prefix,) if isinstance(key_prefix, str) else tuple(key_prefix or ())
+    project = Project(str(config) if config else None, str(out) if out else None, prefix)
+    return _definitions(project, _executor(project), upstream)
+
+
+def standalone(project: Project) -> dg.Definitions:
+    """A code location that has nothing else, so that the executor can be everyone's."""
+    executor = _executor(project)
+    return dg.Definitions.merge(_definitions(project, executor), dg.Definitions(executor=executor))
+
+
+def command_job(config_file: str | None, out: str | None) -> dg.JobDefinition:
+    project = Project(config_file, out)
+    return standalone(project).resolve_job_def(project.job)
+
+
+def _definitions(
+    project: Project, executor: dg.ExecutorDefinition, upstream: Sequence[Any] = ()
+) -> dg.Definitions:
+    assets, description = (
+        build_assets(project, upstream),
+        "One snapshot, from its file to the tables.",
     )
-
-
-def job_on_workers(config_file: str | None, out: str | None) -> dg.JobDefinition:
-    """The job of a command-line run. Workers rebuild it too, so it must not open the file."""
-    project = Project(config_file=config_file, out=out)
-    return _definitions(project, _workers(project)).resolve_job_def(JOB)
-
-
-def _workers(project: Project) -> dg.ExecutorDefinition:
-    require_cluster_extra()
-    from segmentation_pipeline.orchestration.cluster.executor import turn_taking_executor
-
-    return turn_taking_executor(project)
-
-
-def _definitions(project: Project, executor: dg.ExecutorDefinition, **more: Any) -> dg.Definitions:
-    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):  # partitioned checks
-        found = dg.load_assets_from_package_module(assets)
+    job = dg.define_asset_job(project.job, assets, description=description, executor_def=executor)
     return dg.Definitions(
-        assets=found,
-        jobs=[dg.define_asset_job(JOB, description="One snapshot, from its file to the tables.")],
-        resources={"project": project, "work": work_resource, "io_manager": parquet_io_manager},
-        executor=executor,
-        **more,
+        assets=assets,
+        jobs=[job],
+        sensors=[build_sensor(project)],
+        schedules=[build_schedule(project)],
+        resources={project.name("segmentation_work"): steps_resource(project)},
     )
+
+
+def _executor(project: Project) -> dg.ExecutorDefinition:
+    if not project.settings().execution.broker:
+        return dg.in_process_executor  # steps use threads; a process for each costs seconds
+    require_cluster_extra()
+    from segmentation_pipeline.orchestration.workers import executor_for
+
+    return executor_for(project)

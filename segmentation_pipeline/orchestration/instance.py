@@ -2,36 +2,37 @@
 
 import logging
 import os
-import re
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
 import dagster as dg
-from dagster._core.instance.ref import InstanceRef
 
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.settings import Settings
+from segmentation_pipeline.storage.files import write_bytes
 from segmentation_pipeline.storage.store import Store, in_home, locate
 
-DATABASE_VARIABLE = "DAGSTER_PG_URL"  # as named in cluster/dagster.yaml
+DATABASE_VARIABLE = "DAGSTER_PG_URL"  # as named in cluster.yaml
 _CLUSTER_MODULES = ("dagster_celery", "dagster_postgres", "redis")
+
+
+def our_homes(store: Store) -> tuple[Path, Path]:
+    """For one machine, and for a cluster."""
+    return store.local_folder / ".dagster", in_home("cluster")
 
 
 def dagster_home(settings: Settings) -> Path:
     """`DAGSTER_HOME` where it is set, else a folder of ours, with our settings if it had none."""
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     if settings.execution.broker:
-        ours, template = in_home("cluster"), "cluster/dagster.yaml"
+        ours, template = in_home("cluster"), "cluster.yaml"
     else:
-        store = Store(locate(settings.output.path))
-        ours, template = store.local_folder / ".dagster", "dagster.yaml"
+        ours, template = our_homes(Store(locate(settings.output.path)))[0], "dagster.yaml"
     home = Path(os.getenv("DAGSTER_HOME") or ours).expanduser().absolute()
     home.mkdir(parents=True, exist_ok=True)
     if not (config := home / "dagster.yaml").exists():
-        partial = config.with_suffix(f".{os.getpid()}")
-        partial.write_bytes(files(__package__).joinpath(template).read_bytes())
-        partial.replace(config)
+        write_bytes(locate(config), files(__package__).joinpath(template).read_bytes())
     return home
 
 
@@ -48,13 +49,17 @@ def open_instance(settings: Settings) -> dg.DagsterInstance:
             "a URL such as postgresql://user:password@host/dagster."
         )
     instance = _open_reachable(home)
-    require_database(instance)
+    if not hasattr(instance.run_storage, "postgres_url"):
+        raise InputError(
+            f"execution.broker needs PostgreSQL, and Dagster keeps its runs in files under {home}. "
+            "Give the dagster.yaml there a postgres storage, or use segmentation run and "
+            f"segmentation ui with {DATABASE_VARIABLE} and no DAGSTER_HOME."
+        )
     return instance
 
 
 def _open(home: Path) -> dg.DagsterInstance:
-    reference = InstanceRef.from_dir(str(home), overrides={"telemetry": {"enabled": False}})
-    return dg.DagsterInstance.from_ref(reference)
+    return dg.DagsterInstance.local_temp(str(home), overrides={"telemetry": {"enabled": False}})
 
 
 def _open_reachable(home: Path) -> dg.DagsterInstance:
@@ -71,22 +76,6 @@ def _open_reachable(home: Path) -> dg.DagsterInstance:
         ) from error
     finally:
         logging.disable(logging.NOTSET)
-
-
-def database_of(instance: dg.DagsterInstance) -> str | None:
-    """The URL of the PostgreSQL database that holds the runs, if one does."""
-    url = getattr(instance.run_storage, "postgres_url", None)
-    return re.sub(r"^postgresql\+\w+", "postgresql", url) if url else None
-
-
-def require_database(instance: dg.DagsterInstance) -> str:
-    if not (url := database_of(instance)):
-        raise InputError(
-            f"execution.broker needs PostgreSQL, and Dagster keeps its runs in files under "
-            f"{instance.root_directory}. Give the dagster.yaml there a postgres storage, or use "
-            f"segmentation run and segmentation ui with {DATABASE_VARIABLE} and no DAGSTER_HOME."
-        )
-    return url
 
 
 def require_cluster_extra() -> None:

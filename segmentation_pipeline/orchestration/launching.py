@@ -1,128 +1,127 @@
 """Materializing snapshots from the command line, with a progress bar in place of Dagster's log."""
 
-import logging
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from threading import Event, Thread
 from typing import Any
+from uuid import uuid4
 
 import dagster as dg
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.orchestration.automation import JOB
+from segmentation_pipeline.orchestration.assets import on_step
 from segmentation_pipeline.orchestration.connections import kept_connections
-from segmentation_pipeline.orchestration.faults import fault_in
-from segmentation_pipeline.orchestration.graph import build_definitions
+from segmentation_pipeline.orchestration.faults import fault_in, fault_of
+from segmentation_pipeline.orchestration.graph import command_job
 from segmentation_pipeline.orchestration.instance import open_instance
-from segmentation_pipeline.orchestration.project import Project, register
+from segmentation_pipeline.orchestration.project import Project
 from segmentation_pipeline.orchestration.run_options import run_config
-from segmentation_pipeline.orchestration.turns import OUT_TAG, Turns
+from segmentation_pipeline.orchestration.run_queue import (
+    COMMAND_TAG,
+    OUT_TAG,
+    PARTITION_TAG,
+    RunQueue,
+)
+from segmentation_pipeline.pipeline.stages import STAGES
 from segmentation_pipeline.storage.source import Request
 
-Outcomes = Generator[tuple[Request, Sequence[dg.DagsterEvent]], None, None]
-
-
-class RunFailed(Exception):
-    """A step failed, and not through a fault of the input."""
+Show = Callable[[str], None]
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def materialize(
     project: Project, requests: Sequence[Request], console: Console
 ) -> Iterator[tuple[Request, InputError | None]]:
     """Run the snapshots in order. One whose input is at fault does not stop the next."""
-    settings = project.settings()
-    launch = _on_workers if settings.execution.broker else _in_this_process
-    with open_instance(settings) as instance:
-        Turns(instance, project.store()).close_dead_runs()
-        register(instance, (request.date for request in requests))
-        with closing(launch(project, instance, requests, console)) as outcomes:
-            for request, events in outcomes:
-                succeeded = any(event.is_job_success for event in events)
-                yield request, None if succeeded else _fault(events)
-
-
-def _in_this_process(
-    project: Project, instance: dg.DagsterInstance, requests: Sequence[Request], console: Console
-) -> Outcomes:
-    store, log = project.store(), _EventLog()
-    job = build_definitions(project, {"console": log.logger()}).resolve_job_def(JOB)
-    turns, tags = Turns(instance, store), {OUT_TAG: str(store.root)}
-    with ExitStack() as held:
-        if not turns.try_turn(held):
+    settings, store, command = project.settings(), project.store(), uuid4().hex
+    with open_instance(settings) as instance, ExitStack() as held:
+        launch = (_on_workers if settings.execution.broker else _in_this_process)(project, instance)
+        queue = RunQueue(instance, project, store)
+        if queue.is_taken:
             console.print(f"Waiting for another run on {store.root} to finish.")
-            turns.await_turn(held)
+        held.enter_context(queue.folder_lock)
+        held.enter_context(queue.alive(command))
+        project.register(instance, (request.date for request in requests))
         for request in requests:
-            config: dict[str, Any] = run_config(request) | {"loggers": {"console": {}}}
-            with _progress(console) as progress, kept_connections():
-                log.show = _bar(progress, request, job)
-                result = job.execute_in_process(
-                    config, instance, str(request.date), raise_on_error=False, tags=tags
-                )
-            yield request, result.all_events
+            tags = {
+                OUT_TAG: str(store.root),
+                PARTITION_TAG: str(request.date),
+                COMMAND_TAG: command,
+            }
+            try:
+                with _bar(request, console) as show:
+                    launch(run_config(request, project) | _QUIET, tags, show)
+            except InputError as fault:
+                yield request, fault
+            else:
+                yield request, None
 
 
-def _on_workers(
-    project: Project, instance: dg.DagsterInstance, requests: Sequence[Request], console: Console
-) -> Outcomes:
-    from segmentation_pipeline.orchestration.cluster.launching import run_on_workers
+def _in_this_process(project: Project, instance: dg.DagsterInstance) -> Callable[..., None]:
+    job = command_job(project.config_file, project.out)
 
-    with _progress(console) as progress:
-        yield from run_on_workers(project, instance, requests, partial(_bar, progress))
+    def launch(config: dict[str, Any], tags: dict[str, str], show: Show) -> None:
+        on_step.set(show)
+        try:
+            with kept_connections(instance):
+                job.execute_in_process(config, instance, tags[PARTITION_TAG], tags=tags)
+        except dg.Failure as failure:
+            raise fault_of(failure.metadata, failure.description) or failure from None
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+
+    return launch
 
 
-def _progress(console: Console) -> Progress:
+def _on_workers(project: Project, instance: dg.DagsterInstance) -> Callable[..., None]:
+    from segmentation_pipeline.orchestration.workers import require_workers
+
+    require_workers(project.settings().execution.broker or "")
+    arguments = {"config_file": project.config_file, "out": project.out}
+    job = dg.build_reconstructable_job(
+        command_job.__module__, command_job.__name__, reconstructable_kwargs=arguments
+    )
+
+    def follow(tags: dict[str, str], show: Show, ended: Event) -> None:
+        while not ended.wait(1):
+            for run in instance.get_runs(dg.RunsFilter(tags=tags), limit=1):
+                for entry in instance.all_logs(run.run_id, dg.DagsterEventType.STEP_START):
+                    show(str(entry.step_key))
+
+    def launch(config: dict[str, Any], tags: dict[str, str], show: Show) -> None:
+        Thread(target=partial(follow, tags, show, ended := Event()), daemon=True).start()
+        try:
+            result = dg.execute_job(
+                job, instance, run_config=config, tags=tags, raise_on_error=True
+            )
+        except dg.DagsterUnknownStepStateError:
+            raise OSError("a worker stopped during a step") from None
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+        finally:
+            ended.set()
+        if not result.success:
+            failures = (e.step_failure_data.error for e in result.all_events if e.is_step_failure)
+            raise fault_in(result.all_events) or RuntimeError(*map(str, failures))
+
+    return launch
+
+
+@contextmanager
+def _bar(request: Request, console: Console) -> Iterator[Show]:
+    """As the function that is told of each step that starts."""
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn()
+    started: set[str] = set()
+
+    def show(step: str) -> None:
+        started.add(step)
+        progress.update(task, completed=len(started) - 1, step=step.replace("_", " "))
+
     step = TextColumn("{task.fields[step]}")
-    return Progress(*columns, TimeElapsedColumn(), step, console=console)
-
-
-def _bar(
-    progress: Progress, request: Request, job: dg.JobDefinition
-) -> Callable[[dg.DagsterEvent], None]:
-    """A new bar, as the function that moves it on."""
-    task = progress.add_task(str(request.date), total=len(job.graph.node_defs), step="")
-    done = set()
-
-    def show(event: dg.DagsterEvent) -> None:
-        if event.is_step_start:
-            progress.update(task, step=str(event.step_key).replace("_", " "))
-        elif event.is_step_success:
-            done.add(event.step_key)
-            progress.update(task, completed=len(done), step="")
-
-    return show
-
-
-class _EventLog(logging.Handler):
-    """Picks the events out of Dagster's log."""
-
-    show: Callable[[dg.DagsterEvent], None]
-
-    def logger(self) -> dg.LoggerDefinition:
-        logger = logging.Logger("progress")
-        logger.addHandler(self)
-        return dg.LoggerDefinition(lambda _: logger)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if event := getattr(record, "dagster_meta", {}).get("dagster_event"):
-            self.show(event)
-
-
-def _fault(events: Sequence[dg.DagsterEvent]) -> InputError:
-    """The input's fault that stopped a run. Any other cause is raised."""
-    if fault := fault_in(events):
-        if isinstance(fault, InputError):
-            return fault
-        raise fault
-    errors = [getattr(event.event_specific_data, "error", None) for event in events]
-    error = next(filter(None, errors), None)
-    while error and error.cause:
-        error = error.cause
-    if not error or error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt"):
-        raise KeyboardInterrupt
-    message = error.message.partition(": ")[2].strip()
-    if message.startswith("[Errno") or error.cls_name == "WorkerLostError":
-        raise OSError(message)
-    raise RunFailed(error.to_string())
+    with Progress(*columns, TimeElapsedColumn(), step, console=console) as progress:
+        task = progress.add_task(str(request.date), total=len(STAGES), step="")
+        yield show
+        progress.update(task, completed=len(STAGES), step="")

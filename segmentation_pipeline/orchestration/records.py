@@ -4,7 +4,6 @@ import datetime as dt
 import hashlib
 import json
 import sqlite3
-from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import takewhile
@@ -13,16 +12,19 @@ from pathlib import Path
 import dagster as dg
 
 from segmentation_pipeline.columns import Unwanted
-from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.orchestration.faults import fault_in, kind_of_fault
-from segmentation_pipeline.orchestration.turns import OUT_TAG, PARTITION_TAG, Turns
+from segmentation_pipeline.errors import DamagedFile, InputError
+from segmentation_pipeline.orchestration.connections import BUSY_SECONDS
+from segmentation_pipeline.orchestration.faults import fault_in
+from segmentation_pipeline.orchestration.instance import our_homes
+from segmentation_pipeline.orchestration.run_queue import OUT_TAG, PARTITION_TAG
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage.damage import find_damage
 from segmentation_pipeline.storage.stamps import Stamped
 from segmentation_pipeline.storage.store import Store
 
 STAMP_TAG, IGNORED_TAG = "segmentation/stamp", "segmentation/ignored"
-BUSY_SECONDS = 30
+BACKFILL_TAG = "dagster/backfill"
+KEPT_RUNS = 20  # each has its charts, at some 3 MB
 _UNSUCCESSFUL = [dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 
 
@@ -36,12 +38,12 @@ class Failed:
     refusal: str | None  # where the input was at fault, and trying again is of no use
 
 
-def attempt_stamp(file: Stamped, today: Settings) -> str:
+def stamp_tag(file: Stamped, today: Settings) -> dict[str, str]:
     """What a run was given. After a refusal, only another file or settings are worth a run."""
     shaping = today.model_dump_json(
         exclude={"input": {"path"}, "output": True, "execution": True}, warnings=False
     )
-    return f"{file.stamp} {hashlib.sha256(shaping.encode()).hexdigest()[:8]}"
+    return {STAMP_TAG: f"{file.stamp} {hashlib.sha256(shaping.encode()).hexdigest()[:8]}"}
 
 
 def ignored_tag(unwanted: Unwanted) -> dict[str, str]:
@@ -67,21 +69,12 @@ def failed_snapshots(instance: dg.DagsterInstance, store: Store) -> dict[str, Fa
         if stamps:
             entries = instance.all_logs(runs[0].run_id, dg.DagsterEventType.STEP_FAILURE)
             fault = fault_in(entry.dagster_event for entry in entries if entry.dagster_event)
-            refusal = str(fault) if isinstance(fault, InputError) else None
-            if (
-                refusal
-                and _was_damage(entries)
-                and not _is_damaged(store, dt.date.fromisoformat(date))
-            ):
-                refusal = None
+            mended = isinstance(fault, DamagedFile) and not _is_damaged(
+                store, dt.date.fromisoformat(date)
+            )
+            refusal = str(fault) if isinstance(fault, InputError) and not mended else None
             found[date] = Failed(runs[0], stamps[0], stamps.count(stamps[0]), refusal)
     return found
-
-
-def _was_damage(entries: Sequence[dg.EventLogEntry]) -> bool:
-    return (
-        kind_of_fault(entry.dagster_event for entry in entries if entry.dagster_event) == "damage"
-    )
 
 
 def _is_damaged(store: Store, date: dt.date) -> bool:
@@ -93,22 +86,51 @@ def purge_runs(
     instance: dg.DagsterInstance, store: Store, date: dt.date, unwanted: Unwanted, keep: str
 ) -> None:
     """Delete the snapshot's runs that did not ignore these columns, since names quote values."""
-    keys, turns = unwanted.ignored | unwanted.birth_dates, Turns(instance, store)
+    keys = unwanted.ignored | unwanted.birth_dates
     stale = [
         run
         for run in (_runs(instance, store, str(date)) if keys else ())
-        if run.run_id != keep and not keys <= set(json.loads(run.tags.get(IGNORED_TAG, "[]")))
+        if run.is_finished and run.run_id != keep
+        if not keys <= set(json.loads(run.tags.get(IGNORED_TAG, "[]")))
         if instance.all_logs(run.run_id, dg.DagsterEventType.STEP_SUCCESS)
-        if run.is_finished or not turns.is_running(run.run_id)
     ]
     for run in stale:
-        instance.delete_run(run.run_id)
-    history = Path(instance.root_directory, "history")
-    # SQLite leaves deleted rows in its files until they are rewritten.
-    for name in ("index", *(run.run_id for run in stale)) if stale else ():
-        if (file := history / "runs" / f"{name}.db").exists():
-            with closing(sqlite3.connect(file, timeout=BUSY_SECONDS)) as database:
-                database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        _delete(instance, run)
+    if stale and (index := _log_file(instance, "index")).exists():
+        # SQLite leaves deleted rows in a file until it is rewritten.
+        with closing(sqlite3.connect(index, timeout=BUSY_SECONDS)) as database:
+            database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def prune_runs(instance: dg.DagsterInstance, store: Store, current: dg.DagsterRun) -> None:
+    """In a run history of our own, keep the latest runs, and of older ones only what they made."""
+    if Path(instance.root_directory) not in our_homes(store):
+        return
+    runs = instance.get_runs(dg.RunsFilter(tags={OUT_TAG: str(store.root)}))
+    backfill, seen = current.tags.get(BACKFILL_TAG, ""), set()
+    for at, run in enumerate(runs):
+        is_last = (date := run.tags.get(PARTITION_TAG)) not in seen
+        seen.add(date)
+        in_use = not run.is_finished or run.tags.get(BACKFILL_TAG) == backfill
+        if at < KEPT_RUNS or in_use or (is_last and not run.is_success):
+            continue
+        made = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+        _delete(instance, run)
+        for key in {entry.get_dagster_event().asset_key for entry in made}:
+            left = dg.AssetRecordsFilter(key, asset_partitions=[str(date)]) if key else None
+            if key and left and not instance.fetch_materializations(left, 1).records:
+                instance.report_runless_asset_event(dg.AssetMaterialization(key, partition=date))
+
+
+def _delete(instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:
+    instance.delete_run(run.run_id)
+    emptied = _log_file(instance, run.run_id)
+    for file in emptied.parent.glob(f"{emptied.name}*"):
+        file.unlink(missing_ok=True)
+
+
+def _log_file(instance: dg.DagsterInstance, name: str) -> Path:
+    return Path(instance.root_directory, "history", "runs", f"{name}.db")
 
 
 def _runs(instance: dg.DagsterInstance, store: Store, date: str) -> list[dg.DagsterRun]:

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.snapshots import date_in_name
-from segmentation_pipeline.orchestration.planning import file_for
+from segmentation_pipeline.orchestration.project import Project
+from segmentation_pipeline.pipeline.planning import file_for
 from segmentation_pipeline.settings import AUTO, Settings
 from segmentation_pipeline.storage.source import Request
 from segmentation_pipeline.storage.stamps import digest_of
@@ -70,7 +71,7 @@ class RunOptions(dg.Config):
         return Request(date, file, self.settings, options, self.refit, accepted)
 
 
-def run_config(request: Request) -> dict[str, Any]:
+def run_config(request: Request, project: Project) -> dict[str, Any]:
     fields = {key: value for given in request.options.values() for key, value in given.items()}
     if fields.get("k") == AUTO:
         fields |= {"k": None, "auto_k": True}
@@ -81,4 +82,5 @@ def run_config(request: Request) -> dict[str, Any]:
         "redate": date_in_name(request.file.name) not in (None, request.date),
         "accepted_digest": request.accepted_digest,
     }
-    return {"ops": {"raw_customers": {"config": {k: v for k, v in fields.items() if v}}}}
+    step = project.key("raw_customers").to_python_identifier()
+    return {"ops": {step: {"config": {k: v for k, v in fields.items() if v}}}}

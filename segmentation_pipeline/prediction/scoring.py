@@ -2,11 +2,12 @@
 
 import datetime as dt
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,14 +19,14 @@ from upath import UPath
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import DamagedFile, InputError
 from segmentation_pipeline.ingest.explaining import explain
-from segmentation_pipeline.ingest.reading import customers_from_frame, read_customers
-from segmentation_pipeline.ingest.snapshots import date_in_name
+from segmentation_pipeline.ingest.reading import Data, read_data
+from segmentation_pipeline.ingest.snapshots import date_of
 from segmentation_pipeline.prediction.ageing import aged, with_fixed_dates
 from segmentation_pipeline.prediction.assigning import assignments_table, lacking
 from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.prediction.unlike import MANY, unlike_columns
 from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
-from segmentation_pipeline.settings import Settings, load_settings
+from segmentation_pipeline.settings import Input, Settings, settings_from
 from segmentation_pipeline.storage.files import conform, replacing, write_parquet
 from segmentation_pipeline.storage.publishing import finish_interrupted
 from segmentation_pipeline.storage.schemas import ASSIGNMENTS
@@ -37,39 +38,40 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"  # a spreadsheet would run a cell that starts
 
 
 def score(
-    data: str | Path | pd.DataFrame,
+    data: Data,
     out: str | Path | None = None,
     *,
     model: dt.date | str | None = None,
     date: dt.date | str | None = None,
-    settings: Settings | None = None,
+    settings: Mapping[str, Any] | str | Path | Settings | None = None,
     warn: Callable[[str], None] | None = None,
 ) -> pd.DataFrame:
-    """The columns of `assignments` for the customers in a file or DataFrame.
+    """The columns of `assignments` for the customers in a file or a table.
 
     `out` is the output folder, and `model` the snapshot whose model to use (the latest by
     default). `date` is the day from which dates are counted: by default the one in the file's
     name, else today. A DataFrame's index is kept. Rows are set aside as in a run; `warn` is told
     of them and of columns that are unlike the model's, and by default issues Python warnings.
     """
-    settings, warn = settings or load_settings(), warn or partial(warnings.warn, stacklevel=2)
-    store = Store(locate(out or settings.output.path))
+    chosen = settings_from(settings)
+    store, stated = Store(locate(out or chosen.output.path)), chosen.input
     segmentation = Segmentation.load(store, published_date(store, model))
-    reading, known = Settings(input=settings.input), segmentation.columns
-    try:
-        day = dt.date.fromisoformat(str(date)[:10]) if date else None
-    except ValueError:
-        raise InputError(f'date is "{date}": it must look like 2026-01-31.') from None
-    if isinstance(data, pd.DataFrame):
-        file = customers_from_frame(data, day or dt.date.today(), reading, known, learn=False)
-    else:
-        path = locate(data)
-        if own := _own_source(path, store, segmentation.date):
-            day, reading = day or segmentation.date, Settings(input=own.settings.input)
-        file = read_customers(
-            path, day or date_in_name(path.name) or dt.date.today(), reading, known, learn=False
-        )
+    if isinstance(data, str | Path) and (
+        own := _own_source(locate(data), store, segmentation.date)
+    ):
+        date, stated = date or segmentation.date, own.settings.input
+    return predict(segmentation, data, date_of(data, date), stated, warn)
 
+
+def predict(
+    segmentation: Segmentation,
+    data: Data,
+    date: dt.date,
+    stated: Input,
+    warn: Callable[[str], None] | None = None,
+) -> pd.DataFrame:
+    warn = warn or partial(warnings.warn, stacklevel=3)
+    file = read_data(data, date, Settings(input=stated), segmentation.columns, learn=False)
     rows = triage(file.customers)
     customers, rejected = clean(file.customers, rows), rejected_rows_table(file, rows)
     if not len(customers):
@@ -94,8 +96,14 @@ def score(
             f"{scores['is_outlier'].mean():.0%} of the rows are outliers. Check its unit."
         )
     if isinstance(data, pd.DataFrame):
-        scores.index = data.index[file.rows[~np.isin(file.rows, rejected["row"])] - 1]
+        scores.index = index_of(data.index, file, rejected)
     return scores
+
+
+def index_of(index: pd.Index, file: CustomerFile, rejected: pd.DataFrame) -> pd.Index:
+    """A frame's index, without the rows that were set aside."""
+    kept = file.rows[~np.isin(file.rows, rejected["row"])] - 1
+    return index if len(kept) == len(index) else index[kept]
 
 
 def _own_source(path: UPath, store: Store, date: dt.date) -> Source | None:

@@ -75,7 +75,15 @@ def validate(measurements: Sequence[Measurement]) -> tuple[Finding, ...]:
     )
 
 
+class Blocked(InputError):
+    """A blocking check failed."""
+
+    def __init__(self, message: str, findings: Sequence[Finding]) -> None:
+        super().__init__(message)
+        self.findings = findings
+
+
 def require_passed(findings: Sequence[Finding]) -> None:
     for finding in findings:
         if finding.blocking and not finding.passed:
-            raise InputError(finding.message)
+            raise Blocked(finding.message, findings)

@@ -24,11 +24,11 @@ def write_animation(store: Store, date: dt.date, algorithm: str | None, target: 
     """Coloured by segment, or by the clusters of an algorithm's selected model."""
     from PIL import Image
 
-    tables = Tables(lambda name: store.table(name, date))
+    tables = Tables(lambda name, columns: store.read(name, date, columns))
     sample = tables.sample(seed=0)
     colouring = by_segment(tables.read("segments"), sample)
     if algorithm:
-        labels = _model_labels(tables, date, algorithm)[sample.rows]
+        labels = _model_labels(store, date, algorithm)[sample.rows]
         colouring = by_cluster(algorithm, labels, colouring, sample)
     rows, points = cloud_points(tables.places("tsne3", "xyz", sample.rows))
 
@@ -51,14 +51,14 @@ def write_animation(store: Store, date: dt.date, algorithm: str | None, target: 
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], **timing)
 
 
-def _model_labels(tables: Tables, date: dt.date, algorithm: str) -> np.ndarray:
-    candidates = tables.read("candidates", ["algorithm", "selected"])
+def _model_labels(store: Store, date: dt.date, algorithm: str) -> np.ndarray:
+    candidates = store.read("candidates", date, ["algorithm", "selected"]).to_pandas()
     selected = candidates.loc[candidates["selected"], "algorithm"].tolist()
     if algorithm not in selected:
         raise InputError(
             f'the snapshot of {date} has no model of "{algorithm}". {suggest(algorithm, selected)}'
         )
-    path = tables.file("model_labels")
+    path = store.table("model_labels", date)
     with arrow_file(path) as file:
         # A thread of Arrow's that lets go of a Python file at exit aborts the process.
         batches = pq.ParquetFile(file, pre_buffer=False).iter_batches(

@@ -1,6 +1,7 @@
 """The report: one HTML file that needs nothing else, and its charts as PNG files beside it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from upath import UPath
@@ -30,15 +31,21 @@ OUTCOMES = 6  # on a card; the `outcomes` table has them all
 DRIVERS = 3  # columns named on a card
 
 
-def write_report(snapshot: Snapshot, path: UPath) -> list[Chart]:
-    """Write the page to `path`, and return the charts in the order it shows them."""
-    page, charts = render(_contents(snapshot))
-    for stale in path.parent.glob("*.png"):
-        stale.unlink()
-    for chart in charts:
-        write_bytes(path.with_name(f"{chart.name}.png"), chart.png)
-    write_bytes(path, page.encode())
-    return charts
+@dataclass(frozen=True)
+class Report:
+    page: str
+    charts: list[Chart]  # in the order that the page shows them
+
+    def save(self, path: UPath) -> None:
+        for stale in path.parent.glob("*.png"):
+            stale.unlink()
+        for chart in self.charts:
+            write_bytes(path.with_name(f"{chart.name}.png"), chart.png)
+        write_bytes(path, self.page.encode())
+
+
+def build_report(snapshot: Snapshot) -> Report:
+    return Report(*render(_contents(snapshot)))
 
 
 def _contents(snapshot: Snapshot) -> Mapping[str, Any]:

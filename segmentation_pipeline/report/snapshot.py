@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from upath import UPath
+import pyarrow as pa
 
 from segmentation_pipeline.clustering.model import Sweep
 from segmentation_pipeline.columns import Unwanted
@@ -15,7 +15,6 @@ from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.interpretation.groups import SegmentSample, draw_sample
 from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.selection.selecting import Selection
-from segmentation_pipeline.storage.files import read_parquet
 from segmentation_pipeline.storage.store import Store
 
 SHOWN_ROWS = 8_000  # more dots than this only cover one another
@@ -23,24 +22,23 @@ SHOWN_ROWS = 8_000  # more dots than this only cover one another
 
 @dataclass(frozen=True)
 class Tables:
-    """One snapshot's tables, whether they are staged or published."""
+    """One snapshot's tables, whether they are in memory, staged or published."""
 
-    file: Callable[[str], UPath]
+    arrow: Callable[[str, list[str] | None], pa.Table]
 
     def read(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
-        return read_parquet(self.file(name), columns).to_pandas()
+        return self.arrow(name, columns).to_pandas()
 
     def sample(self, seed: int) -> SegmentSample:
         """The customers that the charts show. Small segments get more than their share."""
-        ids = read_parquet(self.file("assignments"), ["segment_id"])[0].to_numpy()
-        return draw_sample(ids, SHOWN_ROWS, seed)
+        return draw_sample(
+            self.arrow("assignments", ["segment_id"])[0].to_numpy(), SHOWN_ROWS, seed
+        )
 
     def places(self, prefix: str, axes: str, rows: np.ndarray) -> np.ndarray:
         """(rows, axes) from `embeddings`, holding one whole column at a time."""
-        file = self.file("embeddings")
-        return np.column_stack(
-            [read_parquet(file, [f"{prefix}_{axis}"])[0].take(rows).to_numpy() for axis in axes]
-        )
+        columns = (self.arrow("embeddings", [f"{prefix}_{axis}"])[0] for axis in axes)
+        return np.column_stack([column.take(rows).to_numpy() for column in columns])
 
 
 @dataclass(frozen=True)

@@ -97,12 +97,16 @@ def _some(items: list[str]) -> str:
     return ", ".join(items[:SHOWN]) + (f" and {len(items) - SHOWN} more" if items[SHOWN:] else "")
 
 
-def _segments(segments: pd.DataFrame, outcomes: pd.DataFrame) -> Table:
-    shown = {
+def segment_columns(segments: pd.DataFrame, outcomes: pd.DataFrame) -> dict[str, list[str]]:
+    return {
         "customers": [f"{count:,}" for count in segments["customers"]],
         "share": [percent(share) for share in segments["share"]],
         "stability": [f"{value:.2f}" for value in segments["stability"]],
     } | _first_outcome(segments, outcomes)
+
+
+def _segments(segments: pd.DataFrame, outcomes: pd.DataFrame) -> Table:
+    shown = segment_columns(segments, outcomes)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column("id", justify="right")
     table.add_column("segment", overflow="fold")

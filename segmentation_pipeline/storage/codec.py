@@ -96,7 +96,7 @@ def read_record(path: UPath, remedy: str) -> dict[str, Any]:
     try:
         record = {"format_version": 1} | json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError, TypeError) as error:
-        raise DamagedFile(path, not isinstance(error, FileNotFoundError), remedy) from error
+        raise DamagedFile.at(path, not isinstance(error, FileNotFoundError), remedy) from error
     require_known_version(record["format_version"], path)
     return record
 
@@ -112,4 +112,4 @@ def load_record(
         record = from_version_1(record) if record["format_version"] == 1 else record
         return _adapter(kind).validate_python(record)  # type: ignore[arg-type]
     except (KeyError, TypeError, ValueError) as error:
-        raise DamagedFile(path, True, remedy) from error
+        raise DamagedFile.at(path, True, remedy) from error

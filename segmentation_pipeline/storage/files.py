@@ -94,7 +94,7 @@ def read_parquet(path: UPath, columns: list[str] | None = None) -> pa.Table:
         missing = isinstance(error, FileNotFoundError)
         if getattr(error, "errno", None) and not missing:  # the machine's fault, not the file's
             raise
-        raise DamagedFile(path, not missing, _TABLE_REMEDY) from error
+        raise DamagedFile.at(path, not missing, _TABLE_REMEDY) from error
 
 
 def require_known_version(version: int, path: UPath) -> None:

@@ -21,6 +21,7 @@ class Ledger:
     highest_id: int  # ever handed out, also by snapshots that have since been replaced or deleted
     ignored: tuple[Option, ...]  # given with --ignore, for every snapshot that is run from then on
     revision: int  # how often anything has been published
+    run: str = ""  # that read the file which was published last
     format_version: int = FORMAT_VERSION  # that every snapshot's tables have the columns of
 
     @classmethod

@@ -5,16 +5,19 @@ counts as published: whoever finds the journal carries it out.
 """
 
 import datetime as dt
+import json
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from filelock import FileLock
 from upath import UPath
 
+from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.storage import codec
-from segmentation_pipeline.storage.files import make_room, move, remove_folder
+from segmentation_pipeline.storage.files import make_room, move, remove_folder, write_bytes
+from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.schemas import LINEAGE, MIGRATIONS, SUMMARY, TABLES
 from segmentation_pipeline.storage.stamps import Stamped
 from segmentation_pipeline.storage.store import Store
@@ -27,12 +30,13 @@ class _Journal:
     """Paths are relative, since the folder may have been moved or copied since."""
 
     staged: str
+    revision: int  # of the ledger that it follows
     removals: list[str]
     moves: list[str]  # `summary` is the last
 
 
-def publish(staged: Store, store: Store, date: dt.date) -> None:
-    """Wherever this stops, `summary` never marks a mixture complete."""
+def publish(staged: Store, store: Store, date: dt.date, revision: int) -> None:
+    """Only if the ledger is still at `revision`. `summary` never marks a mixture complete."""
     following = store.neighbours(date)[1]
     refreshed = [staged.table(t.name, following) for t in (MIGRATIONS, LINEAGE) if following]
     files = [staged.ledger, *_snapshot_files(staged, date), *refreshed]
@@ -41,20 +45,40 @@ def publish(staged: Store, store: Store, date: dt.date) -> None:
     # A new report may have fewer charts than the old.
     report = _in_folder(store.report(date).parent) if staged.report(date).exists() else []
     removals = [summary, *(n for n in (_within(f, store) for f in report) if n not in moves)]
-    journal = _Journal(_within(staged.root, store), removals, [*moves, summary])
+    journal = _Journal(_within(staged.root, store), revision, removals, [*moves, summary])
     with _lock(store):
-        codec.save(store.journal, journal, one_file=True)
-        _carry_out(journal, store)
+        if not (_claim(journal, store) and _carry_out(journal, store)):
+            raise InputError(
+                f"the history in {store.root} has changed since the ids for {date} were decided. "
+                "Run it again, or materialize segmentation and the assets after it."
+            )
 
 
-def finish_interrupted(store: Store, *, has_turn: bool = False) -> None:
-    """Complete a publication that was killed, and wait for one that is under way."""
+def _claim(journal: _Journal, store: Store) -> bool:
+    """Of two machines that write a bucket's journal at once, S3 lets one succeed."""
+    content = json.dumps(asdict(journal)).encode()
+    if store.journal.exists():
+        return False
+    try:
+        if store.is_local:
+            write_bytes(store.journal, content)
+        else:
+            store.root.fs.pipe_file(store.journal.path, content, mode="create")
+    except FileExistsError:
+        return False
+    return True
+
+
+def finish_interrupted(store: Store, *, wait: bool = True) -> None:
+    """Complete a publication that was killed, and `wait` for one that may be under way."""
     store.root.fs.invalidate_cache()
     if not store.journal.exists():
         return
     store.require_writable()
     with _lock(store):
-        while not (store.is_local or has_turn) and _is_recent(store.journal):
+        while not store.is_local and _is_recent(store.journal):
+            if not wait:
+                return
             time.sleep(1)
         if store.journal.exists():
             remedy = "Delete it, and run again."
@@ -72,8 +96,11 @@ def _lock(store: Store) -> FileLock:
     return FileLock(store.local_folder / ".locks" / "publishing")
 
 
-def _carry_out(journal: _Journal, store: Store) -> None:
+def _carry_out(journal: _Journal, store: Store) -> bool:
     staged = store.root / journal.staged
+    if Store(staged).ledger.exists() and not _follows(journal, Store(staged), store):
+        store.journal.unlink()
+        return False
     if store.is_local:  # out of the work area, which users may delete, before anything changes
         safe = store.root / ".publishing"
         if not safe.exists() and staged.exists():
@@ -87,6 +114,13 @@ def _carry_out(journal: _Journal, store: Store) -> None:
                 move(staged / name, store.root / name)
     remove_folder(staged)
     store.journal.unlink()
+    return True
+
+
+def _follows(journal: _Journal, staged: Store, store: Store) -> bool:
+    """In a bucket a move is a copy first, so the ledger may be in both places."""
+    copied = store.ledger.exists() and store.ledger.read_bytes() == staged.ledger.read_bytes()
+    return (copied and not store.is_local) or Ledger.load(store).revision == journal.revision
 
 
 def keep_replaced(store: Store, date: dt.date) -> None:

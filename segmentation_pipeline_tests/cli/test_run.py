@@ -9,9 +9,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from segmentation_pipeline import InputError, segment
 from segmentation_pipeline.storage.schemas import TABLES
 from segmentation_pipeline.synthetic.population import Design, generate_table
-from segmentation_pipeline_tests.months import JANUARY, months, options
+from segmentation_pipeline_tests.months import JANUARY, months
 from segmentation_pipeline_tests.running import (
     differing,
     published_tables,
@@ -159,23 +160,28 @@ def tables(draw):
     return pd.DataFrame(dict(zip(names, map(draw, cells), strict=True)))
 
 
-@settings(
-    max_examples=14,
-    deadline=None,
-    derandomize=True,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
-@given(tables())
-def test_any_table_gets_one_segment_per_customer_or_exits_2(tmp_path_factory, rows):
-    folder = tmp_path_factory.mktemp("any")
-    result = run(folder, rows, *options(folder)[:2], expect=None)
-    if result.status == 0:
-        summary, assigned = (
-            table(folder / "out", "summary").iloc[0],
-            table(folder / "out", "assignments"),
-        )
+def test_any_table_gets_one_segment_per_customer_or_is_refused_and_many_get_one():
+    segmented = []
+
+    @settings(
+        max_examples=60,
+        deadline=None,
+        derandomize=True,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(tables())
+    def attempt(rows):
+        try:
+            result = segment(rows, settings={"sweep": {"algorithms": ["kmeans", "kprototypes"]}})
+        except InputError:
+            return
+        assigned = result.assignments
         assert assigned.customer_id.is_unique and assigned.segment_id.notna().all()
-        assert len(assigned) + len(table(folder / "out", "rejected_rows")) == summary.rows_in
-    else:
-        assert (result.status, result.err[:7]) == (2, "error: ")
+        assert len(assigned) + len(result.rejected_rows) == result.summary.rows_in[0]
+        if len(segmented) < 8:  # every other table, too
+            assert result.stage("report").page
+        segmented.append(len(assigned))
+
+    attempt()
+    assert len(segmented) >= 10

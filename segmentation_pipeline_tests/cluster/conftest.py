@@ -78,7 +78,7 @@ def lake(bucket, broker, tmp_path):
 @pytest.fixture
 def workers(broker, tmp_path):
     """Two, by process id. Their settings hold the broker and nothing else."""
-    from segmentation_pipeline.orchestration.cluster.broker import connect
+    from segmentation_pipeline.orchestration.workers import connect
 
     config = tmp_path / "worker.toml"
     config.write_text(f'[execution]\nbroker = "{broker}"\n')

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from segmentation_pipeline.orchestration.instance import open_instance
-from segmentation_pipeline.orchestration.project import register
-from segmentation_pipeline.orchestration.turns import OUT_TAG, PARTITION_TAG
+from segmentation_pipeline.orchestration.project import Project
+from segmentation_pipeline.orchestration.run_queue import OUT_TAG, PARTITION_TAG
 from segmentation_pipeline.settings import load_settings
 from segmentation_pipeline_tests import serving
 from segmentation_pipeline_tests.orchestration.deployment import (
@@ -93,13 +93,8 @@ def test_a_folder_run_on_workers_equals_one_in_a_single_process(reference, lake,
     run = runs(instance, lake)
     assert [date for date in run if not run[date].is_success] == [MARCH]
     assert set(placements(instance, run[JANUARY]).values()) == set(workers)
-    # February swept once, while January was under way, and settled its ids after it.
     (published,) = times(instance, run[JANUARY], SUCCEEDED, "summary")
-    (swept,) = times(instance, run[FEBRUARY], STARTED, "sweep_kmeans")
-    (settled,) = times(instance, run[FEBRUARY], STARTED, "segmentation")
-    assert min(times(instance, run[FEBRUARY], STARTED, "raw_customers")) < published < settled
-    assert swept < max(times(instance, run[FEBRUARY], STARTED, "raw_customers"))
-    assert len(times(instance, run[APRIL], STARTED, "sweep_kmeans")) == 2
+    assert published < min(times(instance, run[FEBRUARY], STARTED, "raw_customers"))
 
 
 def test_a_backfill_from_the_daemon_equals_a_single_process(reference, lake, workers, instance):
@@ -109,7 +104,7 @@ def test_a_backfill_from_the_daemon_equals_a_single_process(reference, lake, wor
     with serving.ui(lake.config, port):
         serving.stop_sensor(port)
         lake.upload(*reference.files[:2])
-        register(instance, [JANUARY, FEBRUARY])
+        Project().register(instance, [JANUARY, FEBRUARY])
         assets = graphql(port, "{assetNodes {assetKey {path}}}")["assetNodes"]
         selection = [asset["assetKey"] for asset in assets]
         params = {"assetSelection": selection, "partitionNames": [FEBRUARY, JANUARY]}
@@ -142,6 +137,20 @@ def test_a_killed_worker_fails_the_run_and_publishes_nothing(reference, lake, wo
     assert process.returncode == 1 and "worker stopped" in errors
     assert runs(instance, lake)[JANUARY].is_failure
     assert not lake.download().exists()
+
+
+def test_of_two_machines_that_share_only_the_bucket_one_publishes(reference, lake, tmp_path):
+    """Each has a run history and locks of its own, and both start from an empty history."""
+    config = write_settings(lake.config, "none", f"s3://{lake.prefix}/out")
+    homes = [os.environ | {"HOME": str(tmp_path / name)} for name in "ab"]
+    runs = [
+        start("run", f, "--config", config, env=e)
+        for f, e in zip(reference.files, homes, strict=False)
+    ]
+    errors = [each.communicate(timeout=PATIENCE)[1] for each in runs]
+    assert sorted(each.returncode for each in runs) == [0, 2], errors
+    assert "has changed since the ids" in "".join(errors)
+    assert len(published_tables(lake.download())) == len(reference.tables(JANUARY))
 
 
 def test_a_bucket_needs_no_cluster_and_keeps_what_a_rerun_replaces(reference, lake):

@@ -6,7 +6,6 @@ from sklearn.cluster import DBSCAN, OPTICS, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.in_memory import customers_of
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS, dbscan, run_sweep
 from segmentation_pipeline.clustering.curves import knee
 from segmentation_pipeline.clustering.density import order_by_reach
@@ -16,6 +15,7 @@ from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.parallel import chunks
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.synthetic.population import Design, generate_table
+from segmentation_pipeline_tests.segmenting import customers_of
 
 
 def sweep(name, table):

@@ -6,13 +6,13 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import NearestNeighbors
 
-from benchmarks.in_memory import customers_of
 from segmentation_pipeline.embedding.landmarks import nearest_landmarks
 from segmentation_pipeline.embedding.maps import embed_customers
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.synthetic.population import Design, generate_table
+from segmentation_pipeline_tests.segmenting import customers_of
 
 
 def embedded(table):

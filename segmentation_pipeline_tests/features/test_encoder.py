@@ -7,7 +7,6 @@ from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from upath import UPath
 
-from benchmarks.in_memory import customers_of
 from segmentation_pipeline.clustering.distances import pairwise
 from segmentation_pipeline.features.associations import associate
 from segmentation_pipeline.features.encoder import Encoder
@@ -16,6 +15,7 @@ from segmentation_pipeline.features.numbers import fit_number
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline.synthetic.population import Design, generate_table
+from segmentation_pipeline_tests.segmenting import customers_of
 
 
 @pytest.fixture

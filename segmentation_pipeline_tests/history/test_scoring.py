@@ -6,13 +6,13 @@ import pytest
 from pandas.testing import assert_frame_equal
 from upath import UPath
 
-from benchmarks.in_memory import segment
 from segmentation_pipeline import InputError, score
 from segmentation_pipeline.prediction.assigning import fit_assigner, place
 from segmentation_pipeline.prediction.segmentation import Assigner
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline_tests.months import FEBRUARY, JANUARY, months
 from segmentation_pipeline_tests.running import segmentation
+from segmentation_pipeline_tests.segmenting import segment
 
 
 def test_a_snapshots_own_rows_score_exactly_as_published(folder):

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.identity import EVENTS, kept_throughout
 from segmentation_pipeline_tests.running import segmentation, table
 
 DATES = [str(day.date()) for day in pd.date_range("2026-01-31", periods=12, freq="ME")]
+EVENTS = {4: "appear", 7: "split", 10: "merge"}
 MONTH_OF = {event: DATES[month - 1] for month, event in EVENTS.items()}
 
 
@@ -58,7 +58,9 @@ def test_the_segments_follow_the_planted_ones_every_month(followed):
 
 
 def test_unchanged_customers_keep_their_id(followed):
-    assert kept_throughout(followed, "segment_id") >= 0.95
+    customers = followed.groupby("customer_id")
+    unchanged = (customers.size() == len(DATES)) & (customers.true_segment.nunique() == 1)
+    assert (customers.segment_id.nunique()[unchanged] == 1).mean() >= 0.95
 
 
 def test_a_continuing_segment_keeps_its_name_and_colour(year):

@@ -10,12 +10,13 @@ from types import SimpleNamespace
 
 import dagster as dg
 
-from segmentation_pipeline.orchestration.automation import JOB, QUIET_SECONDS
-from segmentation_pipeline.orchestration.graph import build_definitions
+from segmentation_pipeline.orchestration.automation import QUIET_SECONDS
+from segmentation_pipeline.orchestration.graph import standalone
 from segmentation_pipeline.orchestration.instance import open_instance
-from segmentation_pipeline.orchestration.project import Project, register
+from segmentation_pipeline.orchestration.project import Project
 from segmentation_pipeline_tests.serving import write_settings
 
+JOB = "segment_customers"
 JANUARY, FEBRUARY, MARCH = "2026-01-31", "2026-02-28", "2026-03-31"
 
 
@@ -36,7 +37,7 @@ class Deployment:
 
     @cached_property
     def definitions(self):
-        return build_definitions(self.project)
+        return standalone(self.project)
 
     def drop(self, file):
         """Put a file in the input folder, as if a while ago."""
@@ -48,7 +49,6 @@ class Deployment:
             self.instance,
             self.cursor,
             definitions=self.definitions,
-            resources=self._resources,
             instance_ref=self.instance.get_ref(),
         )
         with context:  # or Dagster's globals keep a dead reference to the instance that it opens
@@ -65,9 +65,7 @@ class Deployment:
     def scheduled(self):
         """One tick of the schedule."""
         repository = self.definitions.get_repository_def()
-        context = dg.build_schedule_context(
-            self.instance, resources=self._resources, repository_def=repository
-        )
+        context = dg.build_schedule_context(self.instance, repository_def=repository)
         with context:
             return repository.get_schedule_def("outstanding_snapshots").evaluate_tick(context)
 
@@ -75,7 +73,7 @@ class Deployment:
         return self.materialize(request.partition_key, config=request.run_config, tags=request.tags)
 
     def materialize(self, date, assets=None, config=None, tags=None):
-        register(self.instance, [date])
+        self.project.register(self.instance, [date])
         return self.definitions.resolve_job_def(JOB).execute_in_process(
             config,
             self.instance,
@@ -84,10 +82,6 @@ class Deployment:
             tags=tags,
             asset_selection=assets and [dg.AssetKey(name) for name in assets],
         )
-
-    @property
-    def _resources(self):
-        return {"project": self.project}
 
 
 def age(file):

@@ -12,12 +12,16 @@ from pathlib import Path
 import dagster as dg
 import pandas as pd
 
-from segmentation_pipeline.orchestration.automation import JOB
-from segmentation_pipeline.orchestration.turns import OUT_TAG, PARTITION_TAG, SILENT_SECONDS, Turns
+from segmentation_pipeline.orchestration.run_queue import (
+    OUT_TAG,
+    PARTITION_TAG,
+    SILENT_SECONDS,
+)
 from segmentation_pipeline.storage.source import source_of
 from segmentation_pipeline_tests.orchestration.deployment import (
     FEBRUARY,
     JANUARY,
+    JOB,
     MARCH,
     dates,
     drop_last_row,
@@ -136,14 +140,16 @@ def test_a_blocking_check_shows_on_its_own_partition(january, months):
 def test_after_a_blocked_run_the_later_assets_alone_publish_nothing(january, months):
     (january.raw / months[0].name).write_text("customer_id,age\n")
     choice = {"config": {"file": str(january.raw / months[0].name)}}
-    assert not january.materialize(JANUARY, config={"ops": {"raw_customers": choice}}).success
+    blocked = january.materialize(JANUARY, config={"ops": {"raw_customers": choice}})
+    assert "has a header and no rows" in str(fault_in(blocked.all_events))
     before = {file: file.stat().st_mtime_ns for file in january.out.glob("[!.]*/**/*.*")}
 
     everything = {
         key.path[-1] for key in january.definitions.resolve_asset_graph().get_all_asset_keys()
     }
     for assets in (everything - {"raw_customers"}, {"summary"}):
-        assert not january.materialize(JANUARY, assets).success
+        fault = fault_in(january.materialize(JANUARY, assets).all_events)
+        assert f"is not there for {JANUARY}" in str(fault) and "a check blocked it" in str(fault)
     assert {file: file.stat().st_mtime_ns for file in january.out.glob("[!.]*/**/*.*")} == before
 
 
@@ -162,22 +168,31 @@ def test_metadata_holds_no_customer(january, months):
     assert [each for each in pd.read_csv(months[0]).customer_id if each in log] == []
 
 
+def queue_of(deployment):
+    return RunQueue(deployment.instance, deployment.project, deployment.project.store())
+
+
 def test_the_sensor_fails_a_killed_run_and_no_other(empty):
-    killed, quiet = (record_run(empty, JANUARY, STATUS.STARTED, 2 * SILENT_SECONDS) for _ in "ab")
-    with Turns(empty.instance, empty.project.store()).running(quiet.run_id):
+    silent, quiet = (record_run(empty, JANUARY, STATUS.STARTED, 2 * SILENT_SECONDS) for _ in "ab")
+    killed, elsewhere = (record_run(empty, JANUARY, STATUS.STARTED) for _ in "ab")
+    with queue_of(empty).alive(quiet.run_id):
+        (empty.out / ".locks" / f"{killed.run_id}.1").touch()
         empty.look()
-    assert empty.instance.get_run_by_id(killed.run_id).status == STATUS.FAILURE
-    assert empty.instance.get_run_by_id(quiet.run_id).status == STATUS.STARTED
+    found = [
+        empty.instance.get_run_by_id(r.run_id).status for r in (silent, killed, quiet, elsewhere)
+    ]
+    assert found == [STATUS.FAILURE, STATUS.FAILURE, STATUS.STARTED, STATUS.STARTED]
 
 
-def test_the_turn_goes_to_the_earliest_date_under_way(empty):
-    turns = Turns(empty.instance, empty.project.store())
-    earlier = record_run(empty, JANUARY, STATUS.STARTING)
+def test_the_earliest_date_under_way_begins_first_and_alone(empty):
+    queue = queue_of(empty)
+    earlier, later = (record_run(empty, date, STATUS.STARTING) for date in (JANUARY, FEBRUARY))
     with ExitStack() as held:
-        assert not turns.try_turn(held, FEBRUARY)
+        assert not queue.admit(later, held)
         empty.instance.report_run_failed(earlier)
-        assert turns.try_turn(held, FEBRUARY) and turns.is_taken
-    assert not turns.is_taken
+        assert queue.admit(later, held) and queue.is_taken
+    assert not queue.is_taken
+    assert not queue.admit(record_run(empty, JANUARY, STATUS.STARTING), held)
 
 
 def test_the_workspace_loads(empty):

@@ -7,14 +7,15 @@ import dagster as dg
 import pytest
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.orchestration.automation import ATTEMPTS, JOB
+from segmentation_pipeline.orchestration.automation import ATTEMPTS
 from segmentation_pipeline.orchestration.faults import fault_in
 from segmentation_pipeline.orchestration.run_options import RunOptions
-from segmentation_pipeline.orchestration.turns import PARTITION_TAG
+from segmentation_pipeline.orchestration.run_queue import PARTITION_TAG
 from segmentation_pipeline.storage.stamps import Stamped
 from segmentation_pipeline_tests.orchestration.deployment import (
     FEBRUARY,
     JANUARY,
+    JOB,
     MARCH,
     age,
     dates,

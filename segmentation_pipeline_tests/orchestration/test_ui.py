@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from segmentation_pipeline.orchestration.project import register
 from segmentation_pipeline_tests import serving
 from segmentation_pipeline_tests.orchestration.browsing import open_page
 from segmentation_pipeline_tests.orchestration.deployment import (
@@ -59,7 +58,7 @@ def test_a_backfill_launched_by_clicking_equals_a_folder_run(
         for file in months:
             empty.drop(file)
         for date in (MARCH, JANUARY, FEBRUARY):
-            register(empty.instance, [date])
+            empty.project.register(empty.instance, [date])
         with open_page(port) as page:
             materialize_all(page, "Launch backfill")
         wait_for(lambda: successful_runs(port) == 3, 2)

@@ -5,13 +5,13 @@ from numpy.testing import assert_array_equal
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
-from benchmarks.in_memory import segment
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.prediction.assigning import fit_assigner, place
 from segmentation_pipeline.selection.resampling import crosstab
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.synthetic.population import Design, generate_table
+from segmentation_pipeline_tests.segmenting import segment
 
 
 def frame(rows):
@@ -60,7 +60,7 @@ def test_a_density_model_wins_where_the_shapes_call_for_it(shape):
     found = segment(frame(np.vstack([shape[0], [[0.2, 2.0]]])))
     assert ALGORITHMS[found.selection.champion.algorithm].by_density
     assert adjusted_rand_score(shape[1], found.labels[:-1]) > 0.97
-    assert found.placed.outlier[-1]
+    assert found.outlier[-1]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -103,8 +103,8 @@ def test_a_few_wild_values_are_outliers_and_not_a_segment(mixed):
     found = segment(table)
     assert found.k == 4
     assert adjusted_rand_score(mixed[1][8:], found.labels[8:]) > 0.97
-    assert found.placed.outlier[:8].all()
-    assert found.placed.outlier[8:].mean() < 0.02
+    assert found.outlier[:8].all()
+    assert found.outlier[8:].mean() < 0.02
 
 
 def test_a_separate_segment_of_one_percent_is_found_through_a_sample():
@@ -132,7 +132,7 @@ def test_low_confidence_marks_the_customers_who_move_under_resampling(random):
         labels = place(assigner, found.customers).cluster
         moved |= crosstab(labels, found.labels).argmax(axis=1)[labels] != found.labels
     assert moved.sum() > 30
-    assert roc_auc_score(moved, -found.placed.confidence) > 0.9
+    assert roc_auc_score(moved, -found.confidence) > 0.9
 
 
 def test_every_candidate_says_why_and_each_algorithm_has_one_selected(mixed):

@@ -3,12 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import calinski_harabasz_score, silhouette_samples, silhouette_score
 
-from benchmarks.in_memory import segment
 from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.selection.borders import BorderSurvey, Evidence
 from segmentation_pipeline.selection.resampling import crosstab, jaccard
 from segmentation_pipeline.selection.silhouette import silhouettes
 from segmentation_pipeline.synthetic.population import Design, generate_table
+from segmentation_pipeline_tests.segmenting import segment
 
 
 def test_silhouettes_equal_scikit_learns_with_noise_left_out():

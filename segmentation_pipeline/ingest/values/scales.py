@@ -132,7 +132,7 @@ def _period(words: str) -> float | None:
 
 
 def _ranges(levels: Sequence[str]) -> Scores:
-    """They must not overlap, and one at least must be a range or open: "RolePlan 2" has no order."""
+    """They must not overlap, and one at least must be a range or open: "Plan 2" has no order."""
     spans, scores = {}, {}
     periods = {level: _period(" ".join(words_of(level))) for level in levels}
     usual = max(filter(None, periods.values()), default=1.0)

@@ -10,10 +10,11 @@ storage:
     postgres_url:
       env: DAGSTER_PG_URL
 
-# Snapshots under way at once. One is in its turn and the others sweep ahead of theirs.
+# One snapshot at a time, so that a backfill settles ids in date order.
 concurrency:
-  runs:
-    max_concurrent_runs: 4
+  pools:
+    granularity: run
+    default_limit: 1
 
 # Fails a run that was killed while it started.
 run_monitoring:
@@ -23,3 +24,10 @@ run_monitoring:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+
+# The sensor looks every ten seconds.
+retention:
+  sensor:
+    purge_after_days:
+      skipped: 1
+      failure: 7

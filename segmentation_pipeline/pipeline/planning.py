@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from upath import UPath
 
 from segmentation_pipeline.errors import DamagedFile, InputError
-from segmentation_pipeline.ingest.snapshots import Folder, date_in_name, scan_folder
+from segmentation_pipeline.ingest.snapshots import Folder, date_of, scan_folder
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage.damage import Damage, find_damage
 from segmentation_pipeline.storage.source import Request, Source, source_of
@@ -28,7 +28,7 @@ class Plan:
 
 def plan_file(file: UPath, date: dt.date | None, store: Store, refit: bool) -> Plan:
     """A file that the user names is always run, with today's settings."""
-    day = date or date_in_name(file.name) or dt.date.today()
+    day = date_of(file, date)
     source = _source(store, day, refit)
     if not date and source and source.name != file.name:
         raise InputError(_would_replace(file, day, source, store))
@@ -133,7 +133,7 @@ def _own_file(
     if not damage:
         raise InputError(f"{date} cannot be run again, since {cause}. To redo it, {remedy}")
     lost = damage.tables[0]
-    raise DamagedFile(
+    raise DamagedFile.at(
         lost,
         lost.exists(),
         f"It cannot be rebuilt, since {cause}. Restore it from a backup, or {remedy}",

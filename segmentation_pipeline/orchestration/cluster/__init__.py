@@ -1,1 +1,0 @@
-"""The same assets on Celery workers. Only this package needs the cluster extra."""
