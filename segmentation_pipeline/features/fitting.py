@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.associations import associate
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.features.associations import associate
 from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding, fit_category
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.imputation import fit_imputer
@@ -101,7 +101,9 @@ def _prune_categories(
     if not categories:
         return categories
     codes = _draft([], categories).encode(sample).compact.codes
-    followers = recoded_columns([category.name for category in categories], associate(codes))
+    followers = recoded_columns(
+        [category.name for category in categories], associate(codes, UNKNOWN)
+    )
     for name, leader in followers.items():
         notes[name].append(f'left out: it repeats "{leader}"')
     kept = [category.name not in followers for category in categories]

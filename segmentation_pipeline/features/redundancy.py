@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from segmentation_pipeline.features.associations import Associations
+from segmentation_pipeline.associations import Associations
 from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding
 
 COLLINEAR = 0.99

@@ -6,7 +6,7 @@ groups. A column with neither adds only distance, so it is turned down.
 
 import numpy as np
 
-from segmentation_pipeline.features.associations import associate
+from segmentation_pipeline.associations import associate
 from segmentation_pipeline.features.categories import UNKNOWN
 from segmentation_pipeline.features.valleys import find_valley, grain
 
@@ -45,7 +45,8 @@ def relevance(
 
 def _linked(numbers: np.ndarray, codes: np.ndarray, siblings: np.ndarray, bins: int) -> np.ndarray:
     """For each column, from 0 to 1: how surely and strongly it goes with some other."""
-    links = associate(np.vstack([*(_quantile_bins(column, bins) for column in numbers), *codes]))
+    binned = [_quantile_bins(column, bins) for column in numbers]
+    links = associate(np.vstack([*binned, *codes]), UNKNOWN)
     columns = len(links.rows)
     p_value = np.maximum(links.p_value * max(columns - 1, 1), 1e-300)
     np.fill_diagonal(p_value, 1)

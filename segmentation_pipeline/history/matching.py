@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from segmentation_pipeline.associations import cramers_v, crosstab
 from segmentation_pipeline.customers import Customers, sample_rows
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.history.ids import pair_ids
@@ -13,7 +14,7 @@ from segmentation_pipeline.prediction.ageing import aged
 from segmentation_pipeline.prediction.assigning import place
 from segmentation_pipeline.prediction.drift import histograms
 from segmentation_pipeline.prediction.segmentation import Assigner, Identity, Segmentation
-from segmentation_pipeline.selection.resampling import crosstab, jaccard
+from segmentation_pipeline.selection.resampling import jaccard
 from segmentation_pipeline.storage.store import Store
 
 MATCHED_ROWS = 200_000
@@ -86,7 +87,8 @@ def overlap_with(old: Membership, customers: Customers, clusters: np.ndarray, k:
         shared = origins >= 0
         counts = crosstab(origins[shared], clusters[shared], *shape)
         enough = max(FEW_SHARED * min(len(customers), len(old.ids)), FEW_SHARED_ROWS)
-        if shared.sum() >= enough and _related(counts):
+        reused = cramers_v(counts) < UNRELATED  # not where it is NaN, as with a single segment
+        if shared.sum() >= enough and not reused:
             return _known_part(counts, np.bincount(old.clusters, minlength=shape[0]), now)
 
     before = np.array(old.segmentation.fit.members[:-1])
@@ -146,16 +148,6 @@ def _rescaled(customers: Customers, old: Segmentation) -> Customers:
             stretch = (was.edges[-1] - was.edges[0]) / (edges[-1] - edges[0])
             values[was.column] = was.edges[0] + (values[was.column] - edges[0]) * stretch
     return replace(customers, values=values)
-
-
-def _related(counts: np.ndarray) -> bool:
-    """Whether Cramér's V, less what chance gives, reaches `UNRELATED`."""
-    counts = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
-    if min(counts.shape) < 2:
-        return True
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    excess = ((counts - expected) ** 2 / expected).sum() - np.prod(np.subtract(counts.shape, 1))
-    return bool(excess / counts.sum() / (min(counts.shape) - 1) >= UNRELATED**2)
 
 
 def _known_part(counts: np.ndarray, before: np.ndarray, now: np.ndarray) -> Overlap:

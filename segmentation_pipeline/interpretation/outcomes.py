@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.associations import variance_explained
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import (
     FOLDS,
@@ -52,10 +53,7 @@ def outcomes_by_segment(
 
 
 def outcome_separation(customers: Customers, labels: np.ndarray) -> float:
-    """The share of the first outcome's variance that lies between clusters, noise left out.
-
-    For a category, that is the variance of its levels' indicators (Goodman and Kruskal's tau).
-    """
+    """The share of the first outcome's variance that lies between clusters, noise left out."""
     outcomes = customers.having("outcome")
     if not outcomes:
         return np.nan
@@ -69,9 +67,7 @@ def outcome_separation(customers: Customers, labels: np.ndarray) -> float:
     else:
         values = unit_scaled(outcome.to_numpy())
         sums, squares = groups.sum_known(values)[0][:, None], float(np.square(values).sum())
-    of_the_mean = np.square(sums.sum(axis=0)).sum() / len(outcome)
-    between = (np.square(sums) / groups.sizes[:, None]).sum() - of_the_mean
-    return float(ratio(between, squares - of_the_mean).clip(0, 1))
+    return variance_explained(sums, groups.sizes, squares)
 
 
 def headline_level(levels_with_shares: Mapping[str, float]) -> str:

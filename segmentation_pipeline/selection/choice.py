@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.selection.borders import Evidence
-from segmentation_pipeline.selection.resampling import crosstab
 from segmentation_pipeline.selection.robustness import Robustness, refit_gate
 from segmentation_pipeline.selection.scores import Scored, giant_fault
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.clustering.model import Candidate, CannotFit
 from segmentation_pipeline.features.encoder import Encoder
@@ -43,14 +44,6 @@ def stability(
         return jaccard(crosstab(clusters, again, candidate.k or 0)).max(axis=1)
 
     return np.mean(thread_map(overlaps, range(RESAMPLES)), axis=0)
-
-
-def crosstab(first: np.ndarray, second: np.ndarray, height: int = 0, width: int = 0) -> np.ndarray:
-    """How many rows have each pair of labels, in a table of at least the given shape."""
-    height = max(height, int(first.max(initial=-1)) + 1)
-    width = max(width, int(second.max(initial=-1)) + 1)
-    cells = np.bincount(first.astype(np.int64) * width + second, minlength=height * width)
-    return cells.reshape(height, width)
 
 
 def jaccard(table: np.ndarray) -> np.ndarray:

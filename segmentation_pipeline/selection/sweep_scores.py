@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from segmentation_pipeline.associations import variance_explained
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.clustering.curves import knee
 from segmentation_pipeline.clustering.model import NOISE, Candidate
@@ -52,12 +53,10 @@ def calinski_harabasz(
         labels = candidate.labels
         members = (labels[:, None] == np.arange(labels.max() + 1)).astype(float)
         sums, sizes = matrix @ members, members.sum(axis=0)
-        explained = (np.square(sums).sum(axis=0) / sizes).sum()
-        between = explained - np.square(sums.sum(axis=1)).sum() / sizes.sum()
-        within = lengths[labels != NOISE].sum() - explained
-        if len(sizes) < 2 or within <= 1e-9 * explained:
+        share = variance_explained(sums.T, sizes, lengths[labels != NOISE].sum())
+        if len(sizes) < 2 or not share < 1 - 1e-9:
             return None
-        return float(between * (sizes.sum() - len(sizes)) / (within * (len(sizes) - 1)))
+        return float(share / (1 - share) * (sizes.sum() - len(sizes)) / (len(sizes) - 1))
 
     return [score(candidate) for candidate in candidates]
 

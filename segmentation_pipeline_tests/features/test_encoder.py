@@ -8,8 +8,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from upath import UPath
 
 from benchmarks.in_memory import customers_of
+from segmentation_pipeline.associations import associate
 from segmentation_pipeline.clustering.distances import pairwise
-from segmentation_pipeline.features.associations import associate
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.numbers import fit_number

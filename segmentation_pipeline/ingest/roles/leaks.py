@@ -9,6 +9,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.associations import above_chance, held_out_tau
 from segmentation_pipeline.columns import Reason
 from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.ingest.roles.outcomes import is_verdict
@@ -42,11 +43,11 @@ def find_leaks(
     for name in new:
         column = features[name]
         codes = pd.factorize(column)[0] + 1
-        if min(_explained(classes, codes), _explained(codes, classes)) >= GIVES_AWAY:
+        if min(held_out_tau(classes, codes), held_out_tau(codes, classes)) >= GIVES_AWAY:
             leaks[name] = copy
-        elif _explained(classes, np.minimum(codes, 1)) >= GIVES_AWAY:
+        elif held_out_tau(classes, np.minimum(codes, 1)) >= GIVES_AWAY:
             leaks[name] = Reason.FILLED_BY_OUTCOME
-        elif max(_explained(classes, codes), _explained_by_cut(classes, column)) >= GIVES_AWAY:
+        elif max(held_out_tau(classes, codes), _explained_by_cut(classes, column)) >= GIVES_AWAY:
             suspects.append(name)
 
     told = [name for name in suspects if is_verdict(Name(name))]
@@ -64,17 +65,8 @@ def _same_order(column: pd.Series, outcome: pd.Series) -> bool:
     return bool(abs(pair.corr("spearman").iloc[0, 1]) >= SAME_ORDER)
 
 
-def _explained(target: np.ndarray, groups: np.ndarray) -> float:
-    """The share of `target`'s Gini impurity that the other rows of each row's group explain."""
-    base = 1 - ((np.bincount(target) / len(target)) ** 2).sum()
-    pairs, counts = np.unique(groups * (target.max() + 1) + target, return_counts=True)
-    sizes = np.bincount(groups)[pairs // (target.max() + 1)]
-    agreeing = np.where(sizes > 1, (counts - 1) / np.maximum(sizes - 1, 1), 1 - base)
-    return float(1 - (1 - counts @ agreeing / len(target)) / base) if base else 0.0
-
-
 def _explained_by_cut(classes: np.ndarray, column: pd.Series) -> float:
-    """The same for the best split of a number into low and high."""
+    """How much of `classes` the best split of a number into low and high explains."""
     if column.dtype != float or classes.max() != 1 or column.count() < FEWEST_ROWS:
         return 0.0
     values = column.to_numpy()
@@ -84,7 +76,7 @@ def _explained_by_cut(classes: np.ndarray, column: pd.Series) -> float:
         return 0.0
     surplus = np.cumsum(classes[order] - classes[order].mean())[cuts]
     best = cuts[np.argmax(surplus**2 / ((cuts + 1) * (len(order) - cuts - 1)))]
-    return _explained(classes, np.where(np.isnan(values), 2, values > values[order[best]]))
+    return held_out_tau(classes, np.where(np.isnan(values), 2, values > values[order[best]]))
 
 
 def _stands_alone(name: str, features: pd.DataFrame, classes: np.ndarray) -> bool:
@@ -99,7 +91,7 @@ def _stands_alone(name: str, features: pd.DataFrame, classes: np.ndarray) -> boo
     if others.shape[1] < FEWEST_WITNESSES:
         return False
     singly = (
-        max(_explained(classes, pd.factorize(other)[0] + 1), _explained_by_cut(classes, other))
+        max(held_out_tau(classes, pd.factorize(other)[0] + 1), _explained_by_cut(classes, other))
         for _, other in others.items()
     )
     return max(*singly, _explained_by_neighbours(classes, others)) < FOLLOWS_SEGMENTS
@@ -118,5 +110,4 @@ def _explained_by_neighbours(classes: np.ndarray, features: pd.DataFrame) -> flo
             codes = features[name].cat.codes.to_numpy()
             distances += codes[:, None] != codes
     nearest = np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
-    base = 1 - ((np.bincount(classes) / len(classes)) ** 2).sum()
-    return float(1 - (classes[nearest] != classes[:, None]).mean() / base) if base else 0.0
+    return above_chance((classes[nearest] == classes[:, None]).mean(), classes)

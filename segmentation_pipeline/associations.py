@@ -1,0 +1,100 @@
+"""How much one column, or one grouping of the rows, tells about another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def crosstab(first: np.ndarray, second: np.ndarray, height: int = 0, width: int = 0) -> np.ndarray:
+    """How many rows have each pair of labels, in a table of at least the given shape."""
+    height = max(height, int(first.max(initial=-1)) + 1)
+    width = max(width, int(second.max(initial=-1)) + 1)
+    cells = np.bincount(first.astype(np.int64) * width + second, minlength=height * width)
+    return cells.reshape(height, width)
+
+
+def between_groups(sums: np.ndarray, sizes: np.ndarray) -> float:
+    """The sum of squares between groups, from their (groups, variables) sums. None is empty."""
+    of_the_mean = np.square(sums.sum(axis=0)).sum() / sizes.sum()
+    return float((np.square(sums).sum(axis=1) / sizes).sum() - of_the_mean)
+
+
+def variance_explained(sums: np.ndarray, sizes: np.ndarray, squares: float) -> float:
+    """That as a share of the whole, where all values' `squares` are summed; NaN if none varies.
+
+    Of a contingency table, whose variables are indicators, it is Goodman and Kruskal's tau.
+    """
+    whole = squares - np.square(sums.sum(axis=0)).sum() / sizes.sum()
+    return float(np.clip(between_groups(sums, sizes) / whole, 0, 1)) if whole else np.nan
+
+
+def held_out_tau(target: np.ndarray, groups: np.ndarray) -> float:
+    """Tau where each row is told by the others of its group, so that an id explains nothing."""
+    table = crosstab(groups, target)
+    table = table[table.sum(axis=1) > 1]
+    agreeing = (table * (table - 1) / (table.sum(axis=1, keepdims=True) - 1)).sum()
+    alone = len(target) - table.sum()
+    return above_chance((agreeing + alone * _chance(target)) / len(target), target)
+
+
+def above_chance(agreement: float, target: np.ndarray) -> float:
+    """The share of guesses that agree with `target`, rescaled so that chance is 0 and all is 1."""
+    chance = _chance(target)
+    return float((agreement - chance) / (1 - chance)) if chance < 1 else 0.0
+
+
+def _chance(target: np.ndarray) -> float:
+    return float(np.square(np.bincount(target) / len(target)).sum())
+
+
+def cramers_v(table: np.ndarray) -> float:
+    """With chance taken off; NaN unless both sides have two labels."""
+    table = table[np.ix_(table.any(axis=1), table.any(axis=0))]
+    height, width = table.shape
+    if min(height, width) < 2:
+        return np.nan
+    phi_squared = between_groups(table / np.sqrt(table.sum(axis=0)), table.sum(axis=1))
+    excess = max(phi_squared - (height - 1) * (width - 1) / table.sum(), 0)
+    return float(np.sqrt(excess / (min(height, width) - 1)))
+
+
+@dataclass(frozen=True)
+class Associations:
+    """Square matrices over the columns, each pair taken on the rows where both have a value."""
+
+    rows: np.ndarray
+    explained: np.ndarray  # [a, b]: the share of a's entropy that b removes
+    strength: np.ndarray  # like a correlation: 0 is none, with chance taken off
+    p_value: np.ndarray  # of the G-test of independence
+
+
+def associate(codes: np.ndarray, gap: int = -1) -> Associations:
+    """Every pair at once, from codes of shape (columns, rows), in which `gap` is no value."""
+    from scipy.special import chdtrc, xlogy
+
+    levels = [np.unique(column[column != gap]) for column in codes]
+    sizes = np.array([max(len(found), 1) for found in levels])
+    starts = np.cumsum(sizes) - sizes
+    marks = np.zeros((sizes.sum(), codes.shape[1]), np.float32)
+    for start, column, found in zip(starts, codes, levels, strict=True):
+        marks[start : start + len(found)] = column == found[:, None]
+
+    def by_column(matrix: np.ndarray, axis: int) -> np.ndarray:
+        return np.add.reduceat(matrix, starts, axis=axis)
+
+    cells = (marks @ marks.T).astype(float)  # every contingency table at once
+    margins = by_column(cells, 1)
+    rows = by_column(margins, 0)
+    # Entropies, times the number of rows.
+    single = xlogy(rows, rows) - by_column(xlogy(margins, margins), 0)
+    joint = xlogy(rows, rows) - by_column(by_column(xlogy(cells, cells), 1), 0)
+    shared = np.maximum(single + single.T - joint, 0)
+    freedom = np.maximum(np.outer(sizes - 1, sizes - 1), 1)
+    # Williams' correction: in thin tables, G runs above its chi-squared reference.
+    thin = 1 + np.outer(sizes + 1, sizes + 1) / (6 * np.maximum(rows, 1))
+    return Associations(
+        rows=rows,
+        explained=shared / np.maximum(single, 1e-9),
+        strength=np.sqrt(np.maximum(2 * shared - freedom, 0) / np.maximum(rows, 1)),
+        p_value=chdtrc(freedom, 2 * shared / thin),
+    )
