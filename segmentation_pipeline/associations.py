@@ -13,19 +13,25 @@ def crosstab(first: np.ndarray, second: np.ndarray, height: int = 0, width: int 
     return cells.reshape(height, width)
 
 
-def between_groups(sums: np.ndarray, sizes: np.ndarray) -> float:
-    """The sum of squares between groups, from their (groups, variables) sums. None is empty."""
-    of_the_mean = np.square(sums.sum(axis=0)).sum() / sizes.sum()
-    return float((np.square(sums).sum(axis=1) / sizes).sum() - of_the_mean)
-
-
 def variance_explained(sums: np.ndarray, sizes: np.ndarray, squares: float) -> float:
-    """That as a share of the whole, where all values' `squares` are summed; NaN if none varies.
+    """The share between groups, from their (groups, variables) sums and the sum of all squares.
 
-    Of a contingency table, whose variables are indicators, it is Goodman and Kruskal's tau.
+    Of a contingency table, that is Goodman and Kruskal's tau. It is NaN where nothing varies.
     """
-    whole = squares - np.square(sums.sum(axis=0)).sum() / sizes.sum()
-    return float(np.clip(between_groups(sums, sizes) / whole, 0, 1)) if whole else np.nan
+    of_the_mean = np.square(sums.sum(axis=0)).sum() / sizes.sum()
+    between, whole = (np.square(sums).T / sizes).sum() - of_the_mean, squares - of_the_mean
+    return float(np.clip(between / whole, 0, 1)) if whole else np.nan
+
+
+def cramers_v(table: np.ndarray) -> float:
+    """With chance taken off; NaN unless both sides have two labels."""
+    table = table[np.ix_(table.any(axis=1), table.any(axis=0))]
+    table = max(table, table.T, key=len)
+    if (width := table.shape[1]) < 2:
+        return np.nan
+    # V squared is tau with each of the narrower side's indicators scaled to length 1.
+    squared = variance_explained(table / np.sqrt(table.sum(axis=0)), table.sum(axis=1), width)
+    return float(np.sqrt(max(squared - (len(table) - 1) / table.sum(), 0)))
 
 
 def held_out_tau(target: np.ndarray, groups: np.ndarray) -> float:
@@ -33,29 +39,13 @@ def held_out_tau(target: np.ndarray, groups: np.ndarray) -> float:
     table = crosstab(groups, target)
     table = table[table.sum(axis=1) > 1]
     agreeing = (table * (table - 1) / (table.sum(axis=1, keepdims=True) - 1)).sum()
-    alone = len(target) - table.sum()
-    return above_chance((agreeing + alone * _chance(target)) / len(target), target)
+    return above_chance(agreeing, table.sum(), target)
 
 
-def above_chance(agreement: float, target: np.ndarray) -> float:
-    """The share of guesses that agree with `target`, rescaled so that chance is 0 and all is 1."""
-    chance = _chance(target)
-    return float((agreement - chance) / (1 - chance)) if chance < 1 else 0.0
-
-
-def _chance(target: np.ndarray) -> float:
-    return float(np.square(np.bincount(target) / len(target)).sum())
-
-
-def cramers_v(table: np.ndarray) -> float:
-    """With chance taken off; NaN unless both sides have two labels."""
-    table = table[np.ix_(table.any(axis=1), table.any(axis=0))]
-    height, width = table.shape
-    if min(height, width) < 2:
-        return np.nan
-    phi_squared = between_groups(table / np.sqrt(table.sum(axis=0)), table.sum(axis=1))
-    excess = max(phi_squared - (height - 1) * (width - 1) / table.sum(), 0)
-    return float(np.sqrt(excess / (min(height, width) - 1)))
+def above_chance(right: float, guesses: int, target: np.ndarray) -> float:
+    """From 0 for guessing `target` as chance does, to 1 for guessing every row of it right."""
+    chance = np.square(np.bincount(target) / len(target)).sum()
+    return float((right - chance * guesses) / len(target) / (1 - chance)) if chance < 1 else 0.0
 
 
 @dataclass(frozen=True)
