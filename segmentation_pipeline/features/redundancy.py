@@ -1,7 +1,8 @@
 """Columns and levels that say again what another column says."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +14,38 @@ RECODED = 0.98  # share of each other's entropy that two categories explain
 NEARBY = 0.05  # share of the rows, in one column's order, over which the other must follow it too
 CODE_LENGTH = 2  # a label this short, such as "A" or "1", means something else in each column
 SAME_FACT_ROWS = 20  # fewer customers can share two levels by coincidence
+
+
+@dataclass(frozen=True)
+class Level:
+    column: str
+    label: str
+    is_flag: bool = False  # its column has two levels, so it is about nothing else
+
+    def refers_to(self, other: "Level") -> bool:
+        """As "No car" of `Insurance` does to "No" of `Car`."""
+        said, header, label = (
+            "".join(filter(str.isalnum, text)).casefold()
+            for text in (self.label, other.column, other.label)
+        )
+        return header in said and len(label) < len(said)
+
+
+def same_facts(members: Mapping[Level, Hashable], by_header: bool = True) -> list[list[Level]]:
+    """The levels that have equal `members`, each set led by the one that keeps their fact.
+
+    That is one which another refers to, else a flag, else the one with its own word for the fact.
+    """
+    alike = defaultdict(list)
+    for level, customers in members.items():
+        alike[customers].append(level)
+
+    def rank(level: Level) -> tuple[bool, bool, int]:
+        others = alike[members[level]]
+        referred_to = by_header and any(other.refers_to(level) for other in others)
+        return not referred_to, not level.is_flag, sum(o.label == level.label for o in others)
+
+    return [sorted(levels, key=rank) for levels in alike.values() if len(levels) > 1]
 
 
 def collinear_numbers(names: list[str], numbers: np.ndarray) -> dict[str, str]:
@@ -72,26 +105,23 @@ def count_facts_once(
     In the others that level joins the commonest remaining one, as "No internet service" joins
     "No". Also returns, for each column changed, the column that keeps the fact.
     """
-    holders = defaultdict(list)
-    for column, coding in enumerate(codings):
-        for key, code in coding.codes.items():
-            members = codes[column] == code
-            if SAME_FACT_ROWS <= members.sum() <= len(members) / 2:
-                holders[np.packbits(members).tobytes()].append((column, key))
-
-    codings, keepers = list(codings), {}
-    for levels in holders.values():
-        keys = [key for _, key in levels]
-        # The fact's home is a column about nothing else, or the one with its own word for it.
-        home, _ = min(levels, key=lambda at: (codings[at[0]].size > 2, keys.count(at[1])))
-        for column, key in levels:
-            coding = codings[column]
+    members = {
+        Level(coding.name, key, coding.size == 2): np.packbits(marked).tobytes()
+        for coding, column in zip(codings, codes, strict=True)
+        for key, code in coding.codes.items()
+        if SAME_FACT_ROWS <= (marked := column == code).sum() <= len(column) / 2
+    }
+    merged, keepers = {coding.name: coding for coding in codings}, {}
+    # Not by header, since renaming a column must not change the segments.
+    for home, *others in same_facts(members, by_header=False):
+        keys = [level.label for level in (home, *others)]
+        for level in others:
+            coding, key = merged[level.column], level.label
             # Different words that happen to mark the same customers are a segment, not one fact.
-            repeats = codings[home].size == 2 or (keys.count(key) > 1 and len(key) > CODE_LENGTH)
-            if column != home and repeats and len(set(coding.codes.values())) > 2:
-                codings[column] = _merge_level(coding, key)
-                keepers[coding.name] = codings[home].name
-    return codings, keepers
+            repeats = home.is_flag or (keys.count(key) > 1 and len(key) > CODE_LENGTH)
+            if repeats and len(set(coding.codes.values())) > 2:
+                merged[coding.name], keepers[coding.name] = _merge_level(coding, key), home.column
+    return list(merged.values()), keepers
 
 
 def _merge_level(coding: CategoryCoding, level: str) -> CategoryCoding:

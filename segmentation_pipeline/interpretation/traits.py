@@ -1,6 +1,5 @@
 """The facts that set each segment apart, from which its name and description are written."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.features.redundancy import Level, same_facts
 from segmentation_pipeline.interpretation.groups import SegmentSample, draw_sample, is_category
 from segmentation_pipeline.spelling import NO, level_keys
 
@@ -115,7 +115,7 @@ def portray(customers: Customers, segment_ids: np.ndarray, used: Iterable[str]) 
             and contrast.gap(trait.holds) >= CONTRAST
             and not (trait.form == "missing" and name in drawn.ranks)
         ]
-        traits.append(_most_telling(_without_echoes(candidates), contrast))
+        traits.append(_most_telling(_each_fact_once(candidates), contrast))
     return Portraits(sample, drawn, traits)
 
 
@@ -187,25 +187,12 @@ def _amount_trait(
     return Trait(name, "some" if is_count and bottom == 0 else "high", known & (codes > bottom))
 
 
-def _without_echoes(candidates: list[Trait]) -> list[Trait]:
+def _each_fact_once(candidates: list[Trait]) -> list[Trait]:
     """Drops a level such as "No car" of `Insurance` where the column `Car` says the same."""
-
-    alike = defaultdict(list)
-    for trait in candidates:
-        alike[trait.holds.tobytes()].append(trait)
-
-    def echoes(trait: Trait) -> bool:
-        said = _letters("".join(trait.levels))
-        return any(
-            _letters(other.column) in said and len(_letters("".join(other.levels))) < len(said)
-            for other in alike[trait.holds.tobytes()]
-        )
-
-    return [trait for trait in candidates if not echoes(trait)]
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
+    levels = {trait: Level(trait.column, "".join(trait.levels)) for trait in candidates}
+    facts = same_facts({level: trait.holds.tobytes() for trait, level in levels.items()})
+    repeats = {level for home, *others in facts for level in others if level.refers_to(home)}
+    return [trait for trait in candidates if levels[trait] not in repeats]
 
 
 def _most_telling(candidates: list[Trait], contrast: Contrast) -> list[Trait]:

@@ -110,4 +110,4 @@ def _explained_by_neighbours(classes: np.ndarray, features: pd.DataFrame) -> flo
             codes = features[name].cat.codes.to_numpy()
             distances += codes[:, None] != codes
     nearest = np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
-    return above_chance((classes[nearest].T == classes).sum() / NEIGHBOURS, len(classes), classes)
+    return above_chance((classes == classes[nearest].T).sum() / NEIGHBOURS, len(classes), classes)
