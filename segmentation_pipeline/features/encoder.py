@@ -47,11 +47,11 @@ class Encoder:
 
     def map_chunks(self, customers: Customers, work: Callable[[Encoded], Result]) -> list[Result]:
         """Encode all customers a chunk at a time, on all cores, and apply `work` to each."""
-        encode = self._reader(customers)
+        encode = self._chunk_encoder(customers)
         return thread_map(lambda rows: work(encode(rows)), chunks(len(customers)))
 
     def encode(self, customers: Customers) -> Encoded:
-        return self._reader(customers)(slice(0, len(customers)))
+        return self._chunk_encoder(customers)(slice(0, len(customers)))
 
     def project(self, compact: Points, space: Space) -> Points:
         if space == "mixed":
@@ -74,7 +74,7 @@ class Encoder:
             values[category.name] = category.merged(values[category.name])
         return replace(customers, values=values)
 
-    def _reader(self, customers: Customers) -> Callable[[slice], Encoded]:
+    def _chunk_encoder(self, customers: Customers) -> Callable[[slice], Encoded]:
         values = customers.values
         measured = [customers.amounts(number.name) for number in self.numbers]
         labelled = [values[category.name].array for category in self.categories]

@@ -9,12 +9,7 @@ from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import Groups, ratio
 from segmentation_pipeline.interpretation.phrases import is_calendar_year, shorten
 from segmentation_pipeline.interpretation.rounding import date_before, percent, plain_number
-from segmentation_pipeline.interpretation.traits import (
-    Contrast,
-    Portraits,
-    Trait,
-    portray,
-)
+from segmentation_pipeline.interpretation.traits import Contrast, SegmentTraits, Trait, find_traits
 from segmentation_pipeline.spelling import level_key
 
 STATED_TRAITS = 3  # as many figures as one sentence carries
@@ -33,28 +28,28 @@ def describe_segments(
     customers: Customers, segment_ids: np.ndarray, used: Iterable[str]
 ) -> dict[int, str]:
     """What to say is chosen on a sample. The figures are exact, so they match `profiles`."""
-    portraits = portray(customers, segment_ids, used)
+    segments = find_traits(customers, segment_ids, used)
     figures = _Figures(customers, Groups.of(segment_ids))
-    ids = portraits.sample.groups.ids.tolist()
+    ids = segments.sample.groups.ids.tolist()
     if len(ids) == 1:
         return {ids[0]: ONLY_SEGMENT}
     descriptions = {}
     for group, segment_id in enumerate(ids):
-        contrast, traits = Contrast.of(portraits.sample, group), portraits.traits[group]
+        contrast, traits = Contrast.of(segments.sample, group), segments.traits[group]
         further = [trait for trait in traits[1:] if contrast.gap(trait.holds) >= STATED_CONTRAST]
         traits = (traits[:1] + further)[:STATED_TRAITS]
         facts = [figures.fact(trait, group) for trait in traits]
         text = f"In this segment, {_listed(facts, 'and')}." if facts else NOTHING_SPECIAL
-        if minorities := _minorities(portraits, group, traits):
+        if minorities := _minorities(segments, group, traits):
             shares = [figures.minority(trait, group) for trait in minorities]
             text += f" Unusually common here: {_listed(shares, 'and')}."
         descriptions[segment_id] = text
     return descriptions
 
 
-def _minorities(portraits: Portraits, group: int, stated: list[Trait]) -> list[Trait]:
+def _minorities(segments: SegmentTraits, group: int, stated: list[Trait]) -> list[Trait]:
     """Uncommon levels that are far commoner here, but for outcomes and sensitive attributes."""
-    sample, customers = portraits.sample, portraits.customers
+    sample, customers = segments.sample, segments.customers
     contrast, size = Contrast.of(sample, group), sample.population[group] / sample.population.sum()
     found = []
     for name in sorted(

@@ -53,10 +53,10 @@ def importances(
         ),
         range(FOLDS),
     )
-    trials = [_Trial(f, rows) for f, rows in zip(forests, tested, strict=True) if len(rows)]
-    score = _balanced_accuracy(trials, predictors, groups)
+    fitted = [_Fold(f, rows) for f, rows in zip(forests, tested, strict=True) if len(rows)]
+    score = _balanced_accuracy(fitted, predictors, groups)
     impurity = np.mean([forest.feature_importances_ for forest in forests], axis=0)
-    shap = _mean_absolute_shap(trials, predictors, groups, seed)
+    shap = _mean_absolute_shap(fitted, predictors, groups, seed)
     return pd.concat(
         [
             variance,
@@ -128,7 +128,7 @@ def _variance(means: np.ndarray) -> float:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Fold:
     forest: "RandomForestClassifier"
     rows: np.ndarray  # the sample's rows that it was not fitted on
 
@@ -148,32 +148,32 @@ def _forest(matrix: np.ndarray, index: np.ndarray, seed: int) -> "RandomForestCl
     ).fit(matrix, index)
 
 
-def _balanced_accuracy(trials: list[_Trial], predictors: Predictors, groups: Groups) -> float:
-    if len(groups) < 2 or not trials:
+def _balanced_accuracy(fitted: list[_Fold], predictors: Predictors, groups: Groups) -> float:
+    if len(groups) < 2 or not fitted:
         return np.nan
     right = np.full(len(groups.index), np.nan)
-    for trial in trials:
-        predicted = trial.forest.predict(predictors.matrix[trial.rows])
-        right[trial.rows] = predicted == groups.index[trial.rows]
+    for fold in fitted:
+        predicted = fold.forest.predict(predictors.matrix[fold.rows])
+        right[fold.rows] = predicted == groups.index[fold.rows]
     return float(np.nanmean(ratio(*groups.sum_known(right))))
 
 
 def _mean_absolute_shap(
-    trials: list[_Trial], predictors: Predictors, groups: Groups, seed: int
+    fitted: list[_Fold], predictors: Predictors, groups: Groups, seed: int
 ) -> np.ndarray:
     """(segments, columns): how far a column moves the probability of being in each segment.
 
     The segment's own customers and the others count half each, so that a small segment is
     explained by what sets it apart, on the same scale as a large one.
     """
-    if len(groups) < 2 or not trials:
+    if len(groups) < 2 or not fitted:
         return np.zeros((len(groups), len(predictors.columns)))
     from shap import TreeExplainer
 
     sizes, owners = [], []
-    for trial in trials:
-        rows = trial.rows[draw_sample(groups.index[trial.rows], SHAP_ROWS, seed).rows]
-        values = TreeExplainer(trial.forest).shap_values(predictors.matrix[rows])
+    for fold in fitted:
+        rows = fold.rows[draw_sample(groups.index[fold.rows], SHAP_ROWS, seed).rows]
+        values = TreeExplainer(fold.forest).shap_values(predictors.matrix[rows])
         # Signed values add up, so a category's indicators are summed before taking the size.
         sizes.append(np.abs(predictors.by_column(values.transpose(0, 2, 1))))
         owners.append(groups.index[rows])

@@ -7,7 +7,7 @@ import numpy as np
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.phrases import Phrase, phrase, shorten
-from segmentation_pipeline.interpretation.traits import Contrast, Portraits, portray
+from segmentation_pipeline.interpretation.traits import Contrast, SegmentTraits, find_traits
 
 SHORT_NAME = 40  # fits a chart's legend and a card's heading on one line
 LONGEST_NAME = 60  # allowed only to tell two segments apart
@@ -21,13 +21,13 @@ def name_segments(
     customers: Customers, segment_ids: np.ndarray, used: Iterable[str], kept: Mapping[int, str]
 ) -> dict[int, str]:
     """A name for each id that is present. Those in `kept` are unchanged, and never reused."""
-    portraits = portray(customers, segment_ids, used)
-    ids = portraits.sample.groups.ids.tolist()
+    segments = find_traits(customers, segment_ids, used)
+    ids = segments.sample.groups.ids.tolist()
     names, taken = dict(kept), {_meaning(name) for name in kept.values()}
     # The largest segments choose first, so they get the shortest names.
-    for group in np.argsort(-portraits.sample.population, kind="stable").tolist():
+    for group in np.argsort(-segments.sample.population, kind="stable").tolist():
         if ids[group] not in names:
-            name = next(n for n in _proposals(portraits, group) if _meaning(n) not in taken)
+            name = next(n for n in _proposals(segments, group) if _meaning(n) not in taken)
             names[ids[group]] = name
             taken.add(_meaning(name))
     return {segment_id: names[segment_id] for segment_id in ids}
@@ -38,15 +38,15 @@ def _meaning(name: str) -> frozenset[frozenset[str]]:
     return frozenset(frozenset(part.split()) for part in name.casefold().split(","))
 
 
-def _proposals(portraits: Portraits, group: int) -> Iterator[str]:
+def _proposals(segments: SegmentTraits, group: int) -> Iterator[str]:
     """Endless names: the best one, then it with one more trait, then it with a number."""
-    phrases = [phrase(trait, portraits.customers) for trait in portraits.traits[group]]
+    phrases = [phrase(trait, segments.customers) for trait in segments.traits[group]]
     if phrases:
-        chosen = _enough(portraits, group, phrases)
+        chosen = _enough(segments, group, phrases)
         best = _written(chosen)
         longer = [_written([*chosen, extra]) for extra in phrases if extra not in chosen]
     else:
-        best, longer = NOTHING_SPECIAL if len(portraits.traits) > 1 else WHOLE_TABLE, []
+        best, longer = NOTHING_SPECIAL if len(segments.traits) > 1 else WHOLE_TABLE, []
     yield shorten(best, LONGEST_NAME)
     yield from (name for name in longer if len(name) <= LONGEST_NAME)
     for number in count(2):
@@ -54,9 +54,9 @@ def _proposals(portraits: Portraits, group: int) -> Iterator[str]:
         yield shorten(best, LONGEST_NAME - len(suffix)) + suffix
 
 
-def _enough(portraits: Portraits, group: int, phrases: list[Phrase]) -> list[Phrase]:
+def _enough(segments: SegmentTraits, group: int, phrases: list[Phrase]) -> list[Phrase]:
     """The first phrase, and the later ones that fit and add something."""
-    sample, traits = portraits.sample, portraits.traits[group]
+    sample, traits = segments.sample, segments.traits[group]
     contrast, size = Contrast.of(sample, group), sample.population[group]
     chosen = phrases[:1]
     lookalikes = sample.weights * (sample.groups.index != group) * traits[0].holds

@@ -144,7 +144,7 @@ def _scores(
     folds = sample.groups.folds(seed)
     score = _auc if is_category(outcome) else _r2
 
-    def trial(fold: int) -> list[float] | None:
+    def score_fold(fold: int) -> list[float] | None:
         test = folds == fold
         if test.all() or not test.any() or not np.ptp(targets[test], axis=0).any():
             return None
@@ -154,7 +154,7 @@ def _scores(
         )
         return [score(targets[test], predicted, weights[test]) for predicted in predictions]
 
-    scores = [pair for pair in thread_map(trial, range(FOLDS)) if pair]
+    scores = [pair for pair in thread_map(score_fold, range(FOLDS)) if pair]
     by_segment, by_columns = np.mean(scores, axis=0) if scores else (np.nan, np.nan)
     return float(by_segment), float(by_columns)
 

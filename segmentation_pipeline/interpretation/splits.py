@@ -29,12 +29,12 @@ def ranked_splits(
         return []
     totals = groups.sizes * weights
     # What one more free choice among the levels gains on average when they mean nothing.
-    luck = float(totals.sum() - _purity(totals)) / len(rows)
+    chance_gain = float(totals.sum() - _purity(totals)) / len(rows)
     splits = []
     for position, bins in enumerate(columns):
         table = groups.count(bins.codes[rows], bins.width).T * weights
         if np.count_nonzero(table.any(axis=1)) > 1:
-            chosen, gain = _threshold(table) if bins.ordered else _level_set(table, luck)
+            chosen, gain = _threshold(table) if bins.ordered else _level_set(table, chance_gain)
             if (gain := round(gain, GAIN_PLACES)) > 0:
                 splits.append(Split(position, chosen, gain))
     # Where several columns state one fact, the shortest test is usually the plainest.
@@ -63,7 +63,7 @@ def _threshold(table: np.ndarray) -> tuple[np.ndarray, float]:
     return chosen, float(gains[side, last])
 
 
-def _level_set(table: np.ndarray, luck: float) -> tuple[np.ndarray, float]:
+def _level_set(table: np.ndarray, chance_gain: float) -> tuple[np.ndarray, float]:
     """Tries the levels in the order of each segment's share, which is exact for two segments."""
     present = np.flatnonzero(table.any(axis=1))
     counts = table[present]
@@ -79,4 +79,4 @@ def _level_set(table: np.ndarray, luck: float) -> tuple[np.ndarray, float]:
     last, order = np.unravel_index(gains.T.round(GAIN_PLACES).argmax(), gains.T.shape)
     chosen = np.zeros(len(table), dtype=bool)
     chosen[present[lists[order, : last + 1]]] = True
-    return chosen, float(gains[order, last]) - luck * (len(present) - 2)
+    return chosen, float(gains[order, last]) - chance_gain * (len(present) - 2)

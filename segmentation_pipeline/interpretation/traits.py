@@ -21,7 +21,7 @@ CONTRAST = 0.12  # the least gap between a trait's share inside and outside the 
 SIGNIFICANCE = 3.0  # standard errors that a level's excess needs, given how many levels are tried
 SAME_FACT = 0.85  # traits that correlate this much select the same customers
 SMALL_COUNT = 5  # up to here a count is better told as having some or none
-SETTLED_WEIGHT = 0.15  # of customers whom an earlier trait has already told apart
+TOLD_APART_WEIGHT = 0.15  # of customers whom an earlier trait has already told apart
 MOST_TRAITS = 5  # more than any name or description has room for
 # Of two equally sharp traits, the one that says more in plainer words wins.
 PLAINNESS: dict[Form, float] = {"is_not": 0.7, "middle": 0.7, "missing": 0.8}
@@ -90,18 +90,20 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Portraits:
+class SegmentTraits:
     sample: SegmentSample
     customers: Customers  # the sampled ones
     traits: list[list[Trait]]  # for each of the sample's groups, the most telling first
 
 
-def portray(customers: Customers, segment_ids: np.ndarray, used: Iterable[str]) -> Portraits:
+def find_traits(
+    customers: Customers, segment_ids: np.ndarray, used: Iterable[str]
+) -> SegmentTraits:
     """Each segment's traits among the clustered columns. A lone segment has none."""
     sample = draw_sample(segment_ids, TRAIT_ROWS, seed=0)
     drawn = customers.take(sample.rows)
     if len(sample.groups) < 2:
-        return Portraits(sample, drawn, [[]])
+        return SegmentTraits(sample, drawn, [[]])
     names = sorted({column.name for column in customers.features} & set(used))
     coded = {name: _coded(drawn, name) for name in names}
     traits = []
@@ -116,7 +118,7 @@ def portray(customers: Customers, segment_ids: np.ndarray, used: Iterable[str]) 
             and not (trait.form == "missing" and name in drawn.ranks)
         ]
         traits.append(_most_telling(_each_fact_once(candidates), contrast))
-    return Portraits(sample, drawn, traits)
+    return SegmentTraits(sample, drawn, traits)
 
 
 def _coded(customers: Customers, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -202,6 +204,6 @@ def _most_telling(candidates: list[Trait], contrast: Contrast) -> list[Trait]:
         best = max(candidates, key=lambda trait: trait.worth(contrast))
         chosen.append(best)
         candidates = [trait for trait in candidates if not trait.repeats(best)]
-        rivals = contrast.outside * np.where(best.holds, 1, SETTLED_WEIGHT)
+        rivals = contrast.outside * np.where(best.holds, 1, TOLD_APART_WEIGHT)
         contrast = Contrast(contrast.inside, rivals / rivals.sum())
     return chosen

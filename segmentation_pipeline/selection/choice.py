@@ -21,8 +21,8 @@ KEEP_WHEN_FLAT, KEEP_WHEN_FLAT_INSIDE_CLEAR = 0.65, 0.85
 KEEP_WHEN_AGREED, KEEP_WHEN_AGREED_INSIDE_CLEAR = 0.9, 1.0
 NESTED = 0.98
 
-_UNFOUNDED = "one of its borders has no gap and rests on chance or on a single column"
-_FOUND = {
+_NO_EVIDENCE = "one of its borders has no gap and rests on chance or on a single column"
+_EVIDENCE_WORDS = {
     Evidence.GAP: "gaps between all neighbouring segments",
     Evidence.FLAT: "borders that several columns agree on and that do not halve one bell curve",
     Evidence.AGREEMENT: "borders that several columns agree on",
@@ -85,7 +85,7 @@ def _contenders(
     for best, *rest in sorted(by_k, key=lambda ranked: -ranked[0].silhouette):
         for scored in rest:
             reasons[scored] = (
-                f"Lost to {best.candidate.algorithm} at the same k: {_edge(best, scored)}."
+                f"Lost to {best.candidate.algorithm} at the same k: {_advantage(best, scored)}."
             )
         # One that would lose even if its refits were perfect is spared them.
         rivals = [s for s in contenders if s not in reasons and s.evidence and not s.has_giant]
@@ -107,9 +107,9 @@ def _leader(pool: Sequence[Scored]) -> Scored:
     return max(pool, key=lambda scored: scored.silhouette)
 
 
-def _edge(winner: Scored, loser: Scored) -> str:
+def _advantage(winner: Scored, loser: Scored) -> str:
     if winner.evidence > loser.evidence or winner.curved > loser.curved:
-        return f"that one has {_FOUND[winner.evidence]}"
+        return f"that one has {_EVIDENCE_WORDS[winner.evidence]}"
     if winner.curved:
         return "that one follows the same kind of curved gaps and leaves no more noise"
     figures = f"common silhouette {loser.silhouette:.3f} against {winner.silhouette:.3f}"
@@ -143,7 +143,7 @@ def _finest(
         ]
         surest = _leader(founded) if founded and not surest.evidence else surest
         for scored in [s for s in passed if not s.evidence and s is not surest]:
-            reasons[scored] = f"Lost to {surest.candidate.title}: {_UNFOUNDED}."
+            reasons[scored] = f"Lost to {surest.candidate.title}: {_NO_EVIDENCE}."
             passed.remove(scored)
 
     best, faults = _leader(passed), {s: _shortfall(s, passed, robustness) for s in passed}
@@ -156,7 +156,7 @@ def _finest(
     reasons[winner] = (
         f"It has the best common silhouette ({winner.silhouette:.2f}) of those that pass the gates."
         if winner.evidence == Evidence.NONE
-        else f"It is the finest that passes the gates, {kept} and has {_FOUND[winner.evidence]}."
+        else f"It is the finest that passes the gates, {kept} and has {_EVIDENCE_WORDS[winner.evidence]}."
     )
     return winner
 
@@ -170,7 +170,7 @@ def _shortfall(
     if scored.evidence == Evidence.GAP or scored is best:
         return None
     if scored.evidence == Evidence.NONE:
-        return _UNFOUNDED
+        return _NO_EVIDENCE
     if scored.evidence == Evidence.FLAT and (not robustness or robustness(scored).highly_stable):
         keep = KEEP_WHEN_FLAT_INSIDE_CLEAR if clear else KEEP_WHEN_FLAT
     else:

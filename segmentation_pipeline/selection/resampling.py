@@ -38,9 +38,9 @@ def stability(
     size = min(RESAMPLE_ROWS, int(len(features) * (DENSITY_SHARE if subsample else 1)))
     clusters, label = candidate.clusters[judged], features.take(judged)
 
-    def overlaps(turn: int) -> np.ndarray:
-        rows = np.random.default_rng([seed, turn]).choice(len(features), size, not subsample)
-        again = refitted_clusters(candidate, features.take(rows), label, seed + turn)
+    def overlaps(resample: int) -> np.ndarray:
+        rows = np.random.default_rng([seed, resample]).choice(len(features), size, not subsample)
+        again = refitted_clusters(candidate, features.take(rows), label, seed + resample)
         return jaccard(crosstab(clusters, again, candidate.k or 0)).max(axis=1)
 
     return np.mean(thread_map(overlaps, range(RESAMPLES)), axis=0)
