@@ -1,7 +1,7 @@
 """Columns and levels that say again what another column says."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,7 +31,7 @@ class Level:
         return header in said and len(label) < len(said)
 
 
-def same_facts(members: Mapping[Level, Hashable], by_header: bool = True) -> list[list[Level]]:
+def same_facts(members: Mapping[Level, bytes], by_header: bool) -> list[list[Level]]:
     """The levels that have equal `members`, each set led by the one that keeps their fact.
 
     That is one which another refers to, else a flag, else the one with its own word for the fact.

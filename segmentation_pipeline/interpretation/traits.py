@@ -192,7 +192,7 @@ def _amount_trait(
 def _each_fact_once(candidates: list[Trait]) -> list[Trait]:
     """Drops a level such as "No car" of `Insurance` where the column `Car` says the same."""
     levels = {trait: Level(trait.column, "".join(trait.levels)) for trait in candidates}
-    facts = same_facts({level: trait.holds.tobytes() for trait, level in levels.items()})
+    facts = same_facts({level: t.holds.tobytes() for t, level in levels.items()}, by_header=True)
     repeats = {level for home, *others in facts for level in others if level.refers_to(home)}
     return [trait for trait in candidates if levels[trait] not in repeats]
 

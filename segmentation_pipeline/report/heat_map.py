@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.columns import Column
-from segmentation_pipeline.features.redundancy import Level, same_facts
 from segmentation_pipeline.interpretation.outcomes import headline_level
 from segmentation_pipeline.interpretation.phrases import is_calendar_year
 from segmentation_pipeline.interpretation.rounding import percent, plain_number
 from segmentation_pipeline.spelling import NO, YES, level_keys
 
 COLUMNS, DESCRIPTORS, LEVELS = 12, 4, 3  # the map then fits a printed page
-TELLING = 0.1  # the gap between segments' shares that earns a second or third level its row
+LEAST_GAP = 0.1  # the gap between segments' shares that earns a second or third level its row
 FULL_SHADE = 3.0  # times the overall figure, or a third of it
 
 
@@ -41,40 +40,35 @@ def heat_map(profiles: pd.DataFrame, ranked: list[str], columns: Sequence[Column
     """Rows for the first of the `ranked` columns, then for the descriptors."""
     described = [column.name for column in columns if column.role == "descriptor" and column.kind]
     dates = {column.name for column in columns if column.kind == "date"}
-    names = [*ranked[:COLUMNS], *described[:DESCRIPTORS]]
-    shown = {n: profiles[(profiles["column"] == n) & profiles["value"].notna()] for n in names}
-    shares = {
-        Level(name, level, own["level"].nunique() == 2): tuple(values)
-        for name, own in shown.items()
-        for level, values in own.groupby("level")["value"]
-    }
-    repeats = {
-        (level.column, level.label)
-        for home, *others in same_facts(shares)
-        for level in others
-        if level.column != home.column
-    }
     rows: list[Row] = []
-    for name, own in shown.items():
+    shown: set[tuple[float, ...]] = set()
+    for name in [*ranked[:COLUMNS], *described[:DESCRIPTORS]]:
+        own = profiles[(profiles["column"] == name) & profiles["value"].notna()]
         if own["level"].notna().any():
-            levels = _telling_levels(name, own, repeats)
-            rows += [_level_row(name, own[own["level"] == level]) for level in levels]
+            rows += [_level_row(name, own[own["level"] == level]) for level in _levels(own, shown)]
         elif len(own):
             rows.append(_number_row(name, own, name in dates))
     return rows
 
 
-def _telling_levels(name: str, own: pd.DataFrame, repeats: set[tuple[str, str]]) -> list[str]:
-    """The levels whose shares differ most, but for those whose fact another column keeps."""
+def _levels(own: pd.DataFrame, shown: set[tuple[float, ...]]) -> list[str]:
+    """The levels whose shares differ most, but for those that say nothing new.
+
+    One fact can be a level of many columns, such as "no account". `shown` gains the chosen ones.
+    """
     levels = own.groupby("level")
-    if len(levels) <= 2:
-        return [headline_level(levels["overall"].first().to_dict())]
-    gaps = {level: np.ptp(shares) for level, shares in levels["value"]}
-    keys = dict(zip(gaps, level_keys(gaps), strict=True))
-    ranked = sorted((at for at in gaps if (name, at) not in repeats), key=lambda at: -gaps[at])
-    if YES in map(keys.get, ranked):  # beside its yes, a no is redundant
-        ranked = [level for level in ranked if keys[level] != NO]
-    return ranked[:1] + [level for level in ranked[1:LEVELS] if gaps[level] >= TELLING]
+    shares = {level: tuple(rows["value"]) for level, rows in levels}
+    if len(shares) <= 2:
+        chosen = [headline_level(levels["overall"].first().to_dict())]
+    else:
+        fresh = {level: np.ptp(each) for level, each in shares.items() if each not in shown}
+        keys = dict(zip(shares, level_keys(shares), strict=True))
+        if YES in map(keys.get, fresh):  # beside its yes, a no is redundant
+            fresh = {level: gap for level, gap in fresh.items() if keys[level] != NO}
+        ranked = sorted(fresh, key=lambda level: -fresh[level])
+        chosen = ranked[:1] + [level for level in ranked[1:LEVELS] if fresh[level] >= LEAST_GAP]
+    shown.update(shares[level] for level in chosen)
+    return chosen
 
 
 def _level_row(name: str, own: pd.DataFrame) -> Row:
