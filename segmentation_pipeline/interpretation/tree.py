@@ -39,7 +39,7 @@ class _Node:
         for child in self.children:
             yield from child.walk()
 
-    def leaf_nodes(self) -> list["_Node"]:
+    def tips(self) -> list["_Node"]:
         return [node for node in self.walk() if not node.children]
 
     def hits_alone(self) -> np.ndarray:
@@ -47,7 +47,7 @@ class _Node:
         return self.customers * (np.arange(len(self.customers)) == self.group)
 
     def hits(self) -> np.ndarray:
-        return np.sum([leaf.hits_alone() for leaf in self.leaf_nodes()], axis=0)
+        return np.sum([tip.hits_alone() for tip in self.tips()], axis=0)
 
     def leaves(self, path: tuple[tuple[int, np.ndarray], ...] = ()) -> list[Leaf]:
         if not self.children:
@@ -63,14 +63,12 @@ def smallest_tree(columns: list[Bins], sample: SegmentSample, training: np.ndarr
     """Leaves that cover every possible row once. Only `training` rows choose splits and labels."""
     grower = _Grower(columns, sample, training)
     everyone = np.arange(len(training))
-    root_splits = grower.node(everyone).splits[:ROOTS]
-    best = grower.tree(everyone, root_splits[:1], MAX_LEAVES)
-    for root_split in root_splits[1:]:
-        if best.hits().sum() < grower.aim or len(best.leaf_nodes()) <= len(sample.groups):
+    openings = grower.node(everyone).splits[:ROOTS]
+    best = grower.tree(everyone, openings[:1], MAX_LEAVES)
+    for opening in openings[1:]:
+        if best.hits().sum() < grower.aim or len(best.tips()) <= len(sample.groups):
             break
-        rival = grower.tree(
-            everyone, [root_split], min(OVERGROWTH * len(best.leaf_nodes()), MAX_LEAVES)
-        )
+        rival = grower.tree(everyone, [opening], min(OVERGROWTH * len(best.tips()), MAX_LEAVES))
         best = min(best, rival, key=grower.cost)
     return best.leaves()
 
@@ -99,16 +97,12 @@ class _Grower:
         customers = self._tally(rows[self.counted[rows]]) * self.counted_weights
         return _Node(rows, group, customers, splits)
 
-    def tree(self, rows: np.ndarray, root_splits: list[Split], most_leaves: int) -> _Node:
-        root = self.node(rows, root_splits)
-        while len(leaf_nodes := root.leaf_nodes()) < most_leaves and any(
-            leaf.splits for leaf in leaf_nodes
-        ):
+    def tree(self, rows: np.ndarray, opening: list[Split], most_leaves: int) -> _Node:
+        root = self.node(rows, opening)
+        while len(tips := root.tips()) < most_leaves and any(tip.splits for tip in tips):
             if root.hits().sum() >= self.aim:
-                most_leaves = min(most_leaves, OVERGROWTH * len(leaf_nodes))
-            self._divide(
-                max(leaf_nodes, key=lambda leaf: leaf.splits[0].gain if leaf.splits else 0)
-            )
+                most_leaves = min(most_leaves, OVERGROWTH * len(tips))
+            self._divide(max(tips, key=lambda tip: tip.splits[0].gain if tip.splits else 0))
         for group in range(len(self.population)):
             self._single_out(root, group)
         self._prune(root)
@@ -117,7 +111,7 @@ class _Grower:
     def cost(self, root: _Node) -> tuple[bool, int, int, float]:
         hits = root.hits()
         neglected = int((hits < RECALL * self.population).sum())
-        return hits.sum() < self.aim, neglected, len(root.leaf_nodes()), -hits.sum()
+        return hits.sum() < self.aim, neglected, len(root.tips()), -hits.sum()
 
     def _divide(self, node: _Node) -> None:
         split = node.splits[0]
@@ -127,10 +121,10 @@ class _Grower:
     def _single_out(self, root: _Node, group: int) -> None:
         """Divides the leaves that swallow a segment, weighing it as much as all the others."""
         for _ in range(EXTRA_SPLITS):
-            hosts = [leaf for leaf in root.leaf_nodes() if leaf.group != group]
+            hosts = [tip for tip in root.tips() if tip.group != group]
             if not hosts or root.hits()[group] >= RECALL * self.population[group]:
                 return
-            host = max(hosts, key=lambda leaf: leaf.customers[group])
+            host = max(hosts, key=lambda tip: tip.customers[group])
             learnt = host.rows[self.training[host.rows]]
             sides = Groups.of(self.index[learnt] == group)
             splits = ranked_splits(self.columns, learnt, sides, len(learnt) / sides.sizes)
@@ -151,7 +145,7 @@ class _Grower:
             for node in root.walk():
                 after = hits - node.hits() + node.hits_alone()
                 if node.children and after.sum() >= aim and (after >= floors - 1e-6).all():
-                    options.append(((hits - after).sum() / (len(node.leaf_nodes()) - 1), node))
+                    options.append(((hits - after).sum() / (len(node.tips()) - 1), node))
             if not options:
                 return
             min(options, key=lambda option: option[0])[1].children = ()

@@ -22,7 +22,7 @@ KEEP_WHEN_AGREED, KEEP_WHEN_AGREED_INSIDE_CLEAR = 0.9, 1.0
 NESTED = 0.98
 
 _NO_EVIDENCE = "one of its borders has no gap and rests on chance or on a single column"
-_EVIDENCE_WORDS = {
+_GROUNDS = {
     Evidence.GAP: "gaps between all neighbouring segments",
     Evidence.FLAT: "borders that several columns agree on and that do not halve one bell curve",
     Evidence.AGREEMENT: "borders that several columns agree on",
@@ -109,7 +109,7 @@ def _leader(pool: Sequence[Scored]) -> Scored:
 
 def _advantage(winner: Scored, loser: Scored) -> str:
     if winner.evidence > loser.evidence or winner.curved > loser.curved:
-        return f"that one has {_EVIDENCE_WORDS[winner.evidence]}"
+        return f"that one has {_GROUNDS[winner.evidence]}"
     if winner.curved:
         return "that one follows the same kind of curved gaps and leaves no more noise"
     figures = f"common silhouette {loser.silhouette:.3f} against {winner.silhouette:.3f}"
@@ -156,7 +156,7 @@ def _finest(
     reasons[winner] = (
         f"It has the best common silhouette ({winner.silhouette:.2f}) of those that pass the gates."
         if winner.evidence == Evidence.NONE
-        else f"It is the finest that passes the gates, {kept} and has {_EVIDENCE_WORDS[winner.evidence]}."
+        else f"It is the finest that passes the gates, {kept} and has {_GROUNDS[winner.evidence]}."
     )
     return winner
 
