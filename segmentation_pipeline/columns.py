@@ -75,6 +75,9 @@ class Reading:
     stated: str | None = None  # the --decimal or --date-order in force; another one overrules this
     na_is_level: bool | None = None
     as_age: bool = False
+    fractions: bool = (
+        False  # format version 1 took a workbook's 2% as 0.02, and its histories go on so
+    )
 
     # What the values mean. A model keeps these as it learnt them, until it is refitted.
     worded: dict[str, float] = field(default_factory=dict)  # such as "65+" among numbers

@@ -48,4 +48,5 @@ def level_keys(levels: Iterable[str]) -> list[str]:
 def find_level(known: Mapping[str, Value], level: str, default: Value) -> Value:
     """What is `known` of a level under the `level_keys` of another file's column."""
     key = level_key(level)
-    return known[key] if key in known else known.get(_ANSWERS.get(key, key), default)
+    other = key.lstrip("0") if key.isdigit() and key.strip("0") else _ANSWERS.get(key, key)
+    return known[key] if key in known else known.get(other, default)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.history.matching import Membership, overlap_with
 from segmentation_pipeline.prediction.ageing import aged
 from segmentation_pipeline.prediction.assigning import place
 from segmentation_pipeline.prediction.segmentation import Segmentation
-from segmentation_pipeline.selection.resampling import crosstab
 from segmentation_pipeline.storage.schemas import LINEAGE, MIGRATIONS
 from segmentation_pipeline.storage.store import Store
 

@@ -39,6 +39,7 @@ class ColumnReader:
     known: Mapping[str, Column]
     given: Given
     learns: bool
+    percentages: frozenset[str]
 
     @classmethod
     def of(
@@ -63,7 +64,7 @@ class ColumnReader:
         )
         agreed = marks.pop() if len(marks) == 1 else None
         conventions = Conventions(date, stated, agreed, table.comma_separated, otherwise)
-        return cls(conventions, samples, known, given, learns)
+        return cls(conventions, samples, known, given, learns, table.percentages)
 
     def read(self, cells: Cells, plan: RolePlan, fresh: RolePlan) -> Versions:
         """`plan` is the history's, and `fresh` a new history's."""
@@ -106,7 +107,11 @@ class ColumnReader:
         if column.kind == "date" and self.learns:
             as_age |= holds_birth_dates(sample, days)
         assert column.kind
-        return read_values(cells, column.kind, self.conventions, known, as_age, worded)
+        values = read_values(cells, column.kind, self.conventions, known, as_age, worded)
+        if known and known.fractions and column.name in self.percentages:
+            reading = replace(values.reading, fractions=True)
+            return replace(values, series=(values.series / 100).round(12), reading=reading)
+        return values
 
     def _learn(self, column: Column, values: Values, known: Reading | None) -> Reading:
         wanted = self.given.wanted[column.name]

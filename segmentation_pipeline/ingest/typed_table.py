@@ -87,7 +87,13 @@ def _respell(table: RawTable, known: Mapping[str, Column]) -> RawTable:
             names[name] = old
     columns = {names[name]: table.columns.pop(name) for name in list(table.columns)}
     aliases = {names.get(n, n): a if names.get(n) != a else n for n, a in table.aliases.items()}
-    return replace(table, columns=columns, header=list(names.values()), aliases=aliases)
+    return replace(
+        table,
+        columns=columns,
+        header=list(names.values()),
+        aliases=aliases,
+        percentages=frozenset(names[name] for name in table.percentages),
+    )
 
 
 def _personal(samples: Mapping[str, ColumnSample]) -> dict[str, Reason]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.associations import variance_explained
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import (
     FOLDS,
@@ -52,10 +53,7 @@ def outcomes_by_segment(
 
 
 def outcome_separation(customers: Customers, labels: np.ndarray) -> float:
-    """The share of the first outcome's variance that lies between clusters, noise left out.
-
-    For a category, that is the variance of its levels' indicators (Goodman and Kruskal's tau).
-    """
+    """The share of the first outcome's variance that lies between clusters, noise left out."""
     outcomes = customers.having("outcome")
     if not outcomes:
         return np.nan
@@ -69,9 +67,7 @@ def outcome_separation(customers: Customers, labels: np.ndarray) -> float:
     else:
         values = unit_scaled(outcome.to_numpy())
         sums, squares = groups.sum_known(values)[0][:, None], float(np.square(values).sum())
-    of_the_mean = np.square(sums.sum(axis=0)).sum() / len(outcome)
-    between = (np.square(sums) / groups.sizes[:, None]).sum() - of_the_mean
-    return float(ratio(between, squares - of_the_mean).clip(0, 1))
+    return variance_explained(sums, groups.sizes, squares)
 
 
 def headline_level(levels_with_shares: Mapping[str, float]) -> str:
@@ -148,7 +144,7 @@ def _scores(
     folds = sample.groups.folds(seed)
     score = _auc if is_category(outcome) else _r2
 
-    def trial(fold: int) -> list[float] | None:
+    def score_fold(fold: int) -> list[float] | None:
         test = folds == fold
         if test.all() or not test.any() or not np.ptp(targets[test], axis=0).any():
             return None
@@ -158,7 +154,7 @@ def _scores(
         )
         return [score(targets[test], predicted, weights[test]) for predicted in predictions]
 
-    scores = [pair for pair in thread_map(trial, range(FOLDS)) if pair]
+    scores = [pair for pair in thread_map(score_fold, range(FOLDS)) if pair]
     by_segment, by_columns = np.mean(scores, axis=0) if scores else (np.nan, np.nan)
     return float(by_segment), float(by_columns)
 

@@ -1,6 +1,5 @@
 """The facts that set each segment apart, from which its name and description are written."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.features.redundancy import Level, same_facts
 from segmentation_pipeline.interpretation.groups import SegmentSample, draw_sample, is_category
 from segmentation_pipeline.spelling import NO, level_keys
 
@@ -21,7 +21,7 @@ CONTRAST = 0.12  # the least gap between a trait's share inside and outside the 
 SIGNIFICANCE = 3.0  # standard errors that a level's excess needs, given how many levels are tried
 SAME_FACT = 0.85  # traits that correlate this much select the same customers
 SMALL_COUNT = 5  # up to here a count is better told as having some or none
-SETTLED_WEIGHT = 0.15  # of customers whom an earlier trait has already told apart
+TOLD_APART_WEIGHT = 0.15  # of customers whom an earlier trait has already told apart
 MOST_TRAITS = 5  # more than any name or description has room for
 # Of two equally sharp traits, the one that says more in plainer words wins.
 PLAINNESS: dict[Form, float] = {"is_not": 0.7, "middle": 0.7, "missing": 0.8}
@@ -90,18 +90,20 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Portraits:
+class SegmentTraits:
     sample: SegmentSample
     customers: Customers  # the sampled ones
     traits: list[list[Trait]]  # for each of the sample's groups, the most telling first
 
 
-def portray(customers: Customers, segment_ids: np.ndarray, used: Iterable[str]) -> Portraits:
+def find_traits(
+    customers: Customers, segment_ids: np.ndarray, used: Iterable[str]
+) -> SegmentTraits:
     """Each segment's traits among the clustered columns. A lone segment has none."""
     sample = draw_sample(segment_ids, TRAIT_ROWS, seed=0)
     drawn = customers.take(sample.rows)
     if len(sample.groups) < 2:
-        return Portraits(sample, drawn, [[]])
+        return SegmentTraits(sample, drawn, [[]])
     names = sorted({column.name for column in customers.features} & set(used))
     coded = {name: _coded(drawn, name) for name in names}
     traits = []
@@ -115,8 +117,8 @@ def portray(customers: Customers, segment_ids: np.ndarray, used: Iterable[str]) 
             and contrast.gap(trait.holds) >= CONTRAST
             and not (trait.form == "missing" and name in drawn.ranks)
         ]
-        traits.append(_most_telling(_without_echoes(candidates), contrast))
-    return Portraits(sample, drawn, traits)
+        traits.append(_most_telling(_each_fact_once(candidates), contrast))
+    return SegmentTraits(sample, drawn, traits)
 
 
 def _coded(customers: Customers, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -187,25 +189,12 @@ def _amount_trait(
     return Trait(name, "some" if is_count and bottom == 0 else "high", known & (codes > bottom))
 
 
-def _without_echoes(candidates: list[Trait]) -> list[Trait]:
+def _each_fact_once(candidates: list[Trait]) -> list[Trait]:
     """Drops a level such as "No car" of `Insurance` where the column `Car` says the same."""
-
-    alike = defaultdict(list)
-    for trait in candidates:
-        alike[trait.holds.tobytes()].append(trait)
-
-    def echoes(trait: Trait) -> bool:
-        said = _letters("".join(trait.levels))
-        return any(
-            _letters(other.column) in said and len(_letters("".join(other.levels))) < len(said)
-            for other in alike[trait.holds.tobytes()]
-        )
-
-    return [trait for trait in candidates if not echoes(trait)]
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
+    levels = {trait: Level(trait.column, "".join(trait.levels)) for trait in candidates}
+    facts = same_facts({level: t.holds.tobytes() for t, level in levels.items()}, by_header=True)
+    repeats = {level for home, *others in facts for level in others if level.refers_to(home)}
+    return [trait for trait in candidates if levels[trait] not in repeats]
 
 
 def _most_telling(candidates: list[Trait], contrast: Contrast) -> list[Trait]:
@@ -215,6 +204,6 @@ def _most_telling(candidates: list[Trait], contrast: Contrast) -> list[Trait]:
         best = max(candidates, key=lambda trait: trait.worth(contrast))
         chosen.append(best)
         candidates = [trait for trait in candidates if not trait.repeats(best)]
-        rivals = contrast.outside * np.where(best.holds, 1, SETTLED_WEIGHT)
+        rivals = contrast.outside * np.where(best.holds, 1, TOLD_APART_WEIGHT)
         contrast = Contrast(contrast.inside, rivals / rivals.sum())
     return chosen

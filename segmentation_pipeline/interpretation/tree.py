@@ -69,7 +69,7 @@ def smallest_tree(columns: list[Bins], sample: SegmentSample, training: np.ndarr
         if best.hits().sum() < grower.aim or len(best.tips()) <= len(sample.groups):
             break
         rival = grower.tree(everyone, [opening], min(OVERGROWTH * len(best.tips()), MAX_LEAVES))
-        best = min(best, rival, key=grower.badness)
+        best = min(best, rival, key=grower.cost)
     return best.leaves()
 
 
@@ -108,7 +108,7 @@ class _Grower:
         self._prune(root)
         return root
 
-    def badness(self, root: _Node) -> tuple[bool, int, int, float]:
+    def cost(self, root: _Node) -> tuple[bool, int, int, float]:
         hits = root.hits()
         neglected = int((hits < RECALL * self.population).sum())
         return hits.sum() < self.aim, neglected, len(root.tips()), -hits.sum()

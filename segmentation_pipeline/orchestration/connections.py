@@ -5,6 +5,7 @@ segmenting a small table. SQLAlchemy's `do_connect` event lets us hand it an ope
 """
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -18,14 +19,17 @@ BUSY_SECONDS = 30  # how long to wait while the UI or another run writes
 
 
 class _Kept(sqlite3.Connection):
+    idle: list["_Kept"]
+
     def close(self) -> None:
         """SQLAlchemy calls this after every query."""
+        self.idle.append(self)
 
 
 @contextmanager
 def kept_connections(instance: dg.DagsterInstance, but_for: str | None = None) -> Iterator[None]:
     """`but_for` is a run whose log the UI follows, which it does by watching that file close."""
-    kept: dict[str, _Kept] = {}
+    idle: dict[Path, list[_Kept]] = defaultdict(list)
     home, thread = Path(instance.root_directory), get_ident()
 
     def connect(dialect: Any, _: Any, arguments: list[Any], __: Any) -> _Kept | None:
@@ -33,12 +37,14 @@ def kept_connections(instance: dg.DagsterInstance, but_for: str | None = None) -
             return None
         if not (file := Path(arguments[0])).is_relative_to(home) or file.stem == but_for:
             return None
-        if str(file) not in kept:
-            kept[str(file)] = connection = sqlite3.connect(file, BUSY_SECONDS, factory=_Kept)
-            stack.callback(sqlite3.Connection.close, connection)
-            # With a write-ahead log this loses nothing in a kill, and stays whole in a power cut.
-            connection.execute("PRAGMA synchronous=1")
-        return kept[str(file)]
+        if idle[file]:  # one that is busy is in another query's transaction
+            return idle[file].pop()
+        connection = sqlite3.connect(file, BUSY_SECONDS, factory=_Kept)
+        connection.idle = idle[file]
+        stack.callback(sqlite3.Connection.close, connection)
+        # With a write-ahead log this loses nothing in a kill, and stays whole in a power cut.
+        connection.execute("PRAGMA synchronous=1")
+        return connection
 
     with ExitStack() as stack:
         event.listen(Engine, "do_connect", connect)

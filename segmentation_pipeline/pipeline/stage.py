@@ -14,7 +14,7 @@ from segmentation_pipeline.storage.source import Source
 from segmentation_pipeline.storage.store import Store
 
 
-class Run(Protocol):
+class SnapshotRun(Protocol):
     """What a stage may ask of the run that it is in, through a parameter named `run`."""
 
     date: dt.date
@@ -47,7 +47,7 @@ class Stage:
     def gives(self) -> type:
         return signature(self.function).return_annotation
 
-    def compute(self, run: Run) -> Any:
+    def compute(self, run: SnapshotRun) -> Any:
         given = {parameter: run.value(name) for parameter, name in self.inputs.items()}
         return self.function(**given, **({"run": run} if _takes_run(self.function) else {}))
 

@@ -25,7 +25,7 @@ from segmentation_pipeline.interpretation.names import name_segments
 from segmentation_pipeline.interpretation.outcomes import outcome_separation, outcomes_by_segment
 from segmentation_pipeline.interpretation.profiles import profile_segments
 from segmentation_pipeline.interpretation.rules import segment_rules
-from segmentation_pipeline.pipeline.stage import Run, Stages
+from segmentation_pipeline.pipeline.stage import SnapshotRun, Stages
 from segmentation_pipeline.prediction.assigning import assignments_table
 from segmentation_pipeline.prediction.drift import drift_table
 from segmentation_pipeline.prediction.segmentation import Segmentation
@@ -48,7 +48,7 @@ _ASSIGNED = ["assignments"]
 
 
 @STAGES.add("ingest")
-def raw_customers(run: Run) -> CheckedFile:
+def raw_customers(run: SnapshotRun) -> CheckedFile:
     """The file, typed and checked. One that fails a blocking check is not stored."""
     file, kin = run.read_file()
     rows = triage(file.customers)
@@ -77,14 +77,14 @@ def rejected_rows(raw_customers: CheckedFile) -> pd.DataFrame:
 
 
 @STAGES.add("features")
-def encoder(clean_customers: Customers, run: Run) -> Encoder:
+def encoder(clean_customers: Customers, run: SnapshotRun) -> Encoder:
     """How each column is imputed, tamed, scaled, weighted or pruned."""
     return fit_encoder(clean_customers, run.source.settings)
 
 
 def _add_space(space: Space) -> None:
     @STAGES.add("features", name=f"features_{space}", description=_SPACES[space])
-    def features(clean_customers: Customers, encoder: Encoder, run: Run) -> Features:
+    def features(clean_customers: Customers, encoder: Encoder, run: SnapshotRun) -> Features:
         return encoder.features(clean_customers, space, _seed(run))
 
 
@@ -92,7 +92,7 @@ def _add_sweep(algorithm: Algorithm) -> None:
     name, inputs = f"sweep_{algorithm.name}", {"features": f"features_{algorithm.space}"}
 
     @STAGES.add("sweeps", name=name, description=algorithm.description, inputs=inputs)
-    def sweep(features: Features, run: Run) -> Sweep:
+    def sweep(features: Features, run: SnapshotRun) -> Sweep:
         return run_sweep(algorithm.name, features, run.source.settings)
 
 
@@ -109,7 +109,7 @@ def selected_models(
     features_euclidean: Features,
     features_cosine: Features,
     features_mixed: Features,
-    run: Run,
+    run: SnapshotRun,
     **sweeps: Sweep,
 ) -> Selection:
     """The best model of each algorithm, polished on all rows, and the champion among them."""
@@ -136,7 +136,7 @@ def model_labels(
 
 @STAGES.add("history")
 def segmentation(
-    clean_customers: Customers, encoder: Encoder, selected_models: Selection, run: Run
+    clean_customers: Customers, encoder: Encoder, selected_models: Selection, run: SnapshotRun
 ) -> Segmentation:
     """The model to publish, inherited or refitted, with a permanent id for each segment."""
     return inherit_or_refit(
@@ -163,19 +163,23 @@ def columns(segmentation: Segmentation) -> pd.DataFrame:
 
 
 @STAGES.add("history", tables=_ASSIGNED)
-def migrations(clean_customers: Customers, segmentation: Segmentation, run: Run) -> pd.DataFrame:
+def migrations(
+    clean_customers: Customers, segmentation: Segmentation, run: SnapshotRun
+) -> pd.DataFrame:
     """How many customers moved between segments since the snapshot before, and why."""
     return Transition.into(run.store, membership(segmentation, run), clean_customers).migrations()
 
 
 @STAGES.add("history", tables=_ASSIGNED)
-def lineage(clean_customers: Customers, segmentation: Segmentation, run: Run) -> pd.DataFrame:
+def lineage(
+    clean_customers: Customers, segmentation: Segmentation, run: SnapshotRun
+) -> pd.DataFrame:
     """Which segments continued, split, merged, appeared or retired."""
     return Transition.into(run.store, membership(segmentation, run), clean_customers).lineage()
 
 
 @STAGES.add("history")
-def drift(clean_customers: Customers, segmentation: Segmentation, run: Run) -> pd.DataFrame:
+def drift(clean_customers: Customers, segmentation: Segmentation, run: SnapshotRun) -> pd.DataFrame:
     """Each column's population stability index against the snapshot that this one inherits from."""
     parent, store = segmentation.inherits_from, run.store
     there = parent and store.has_snapshot(parent)
@@ -184,13 +188,17 @@ def drift(clean_customers: Customers, segmentation: Segmentation, run: Run) -> p
 
 
 @STAGES.add("embedding")
-def embeddings(clean_customers: Customers, segmentation: Segmentation, run: Run) -> pd.DataFrame:
+def embeddings(
+    clean_customers: Customers, segmentation: Segmentation, run: SnapshotRun
+) -> pd.DataFrame:
     """Every customer's place by PCA, and by t-SNE in 2-D and 3-D, under the published encoder."""
     return embed_customers(segmentation.view(clean_customers), segmentation.encoder, _seed(run))
 
 
 @STAGES.add("interpretation", tables=_ASSIGNED)
-def segments(clean_customers: Customers, segmentation: Segmentation, run: Run) -> pd.DataFrame:
+def segments(
+    clean_customers: Customers, segmentation: Segmentation, run: SnapshotRun
+) -> pd.DataFrame:
     """Each segment's name, size, stability, description and SQL rule."""
     seen, ids, used = segmentation.view(clean_customers), _ids(run), segmentation.encoder.used
     table = segment_figures(segmentation, seen, ids)
@@ -201,20 +209,26 @@ def segments(clean_customers: Customers, segmentation: Segmentation, run: Run) -
 
 
 @STAGES.add("interpretation", tables=_ASSIGNED)
-def profiles(clean_customers: Customers, segmentation: Segmentation, run: Run) -> pd.DataFrame:
+def profiles(
+    clean_customers: Customers, segmentation: Segmentation, run: SnapshotRun
+) -> pd.DataFrame:
     """How each segment differs from all customers, column by column."""
     return profile_segments(segmentation.view(clean_customers), _ids(run))
 
 
 @STAGES.add("interpretation", tables=_ASSIGNED)
-def importances(clean_customers: Customers, segmentation: Segmentation, run: Run) -> pd.DataFrame:
+def importances(
+    clean_customers: Customers, segmentation: Segmentation, run: SnapshotRun
+) -> pd.DataFrame:
     """The columns that tell the segments apart: by variance, by a validated forest and by SHAP."""
     once = segmentation.encoder.counted_once(segmentation.view(clean_customers))
     return importance.importances(once, _ids(run), segmentation.encoder.used, _seed(run))
 
 
 @STAGES.add("interpretation", tables=_ASSIGNED)
-def outcomes(clean_customers: Customers, segmentation: Segmentation, run: Run) -> pd.DataFrame:
+def outcomes(
+    clean_customers: Customers, segmentation: Segmentation, run: SnapshotRun
+) -> pd.DataFrame:
     """Each held-out outcome by segment, with an interval and lift."""
     seen, used = segmentation.view(clean_customers), segmentation.encoder.used
     return outcomes_by_segment(seen, _ids(run), used, _seed(run))
@@ -228,7 +242,7 @@ def report(
     encoder: Encoder,
     sweep_dbscan: Sweep,
     sweep_optics: Sweep,
-    run: Run,
+    run: SnapshotRun,
 ) -> Report:
     """One HTML file that explains the segments, with its charts as PNG files beside it."""
     snapshot = Snapshot(
@@ -247,19 +261,19 @@ def report(
 
 
 @STAGES.add("publishing", tables=["report", *(name for name in TABLES if name != SUMMARY.name)])
-def summary(segmentation: Segmentation, run: Run) -> pd.DataFrame:
+def summary(segmentation: Segmentation, run: SnapshotRun) -> pd.DataFrame:
     """The snapshot in one row. Materializing it publishes all the others."""
     return summary_table(segmentation, len(run.table("rejected_rows", ["row"])))
 
 
-def membership(segmentation: Segmentation, run: Run) -> Membership:
+def membership(segmentation: Segmentation, run: SnapshotRun) -> Membership:
     assigned = run.table("assignments", ["customer_id", "segment_id"])
     return Membership.of(segmentation, assigned.to_pandas())
 
 
-def _ids(run: Run) -> np.ndarray:
+def _ids(run: SnapshotRun) -> np.ndarray:
     return run.table("assignments", ["segment_id"])[0].to_numpy()
 
 
-def _seed(run: Run) -> int:
+def _seed(run: SnapshotRun) -> int:
     return run.source.settings.sweep.seed

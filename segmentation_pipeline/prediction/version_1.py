@@ -53,6 +53,8 @@ def model_from_version_1(record: dict[str, Any]) -> dict[str, Any]:
             column["reading"] = {
                 "date_order": column["date_order"],
                 "thousands": are_thousands(np.array(found["edges"])),
+                "fractions": found["kind"] == "number"
+                and np.abs([0, *found["edges"]]).max() <= 1.5,
                 "na_is_level": "na" in found["levels"] or None,
             }
     fit = record["fit"]

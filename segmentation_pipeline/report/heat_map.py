@@ -13,7 +13,7 @@ from segmentation_pipeline.interpretation.rounding import percent, plain_number
 from segmentation_pipeline.spelling import NO, YES, level_keys
 
 COLUMNS, DESCRIPTORS, LEVELS = 12, 4, 3  # the map then fits a printed page
-TELLING = 0.1  # the gap between segments' shares that earns a second or third level its row
+LEAST_GAP = 0.1  # the gap between segments' shares that earns a second or third level its row
 FULL_SHADE = 3.0  # times the overall figure, or a third of it
 
 
@@ -41,33 +41,33 @@ def heat_map(profiles: pd.DataFrame, ranked: list[str], columns: Sequence[Column
     described = [column.name for column in columns if column.role == "descriptor" and column.kind]
     dates = {column.name for column in columns if column.kind == "date"}
     rows: list[Row] = []
-    told: set[tuple[float, ...]] = set()
+    shown: set[tuple[float, ...]] = set()
     for name in [*ranked[:COLUMNS], *described[:DESCRIPTORS]]:
         own = profiles[(profiles["column"] == name) & profiles["value"].notna()]
         if own["level"].notna().any():
-            rows += [_level_row(name, own[own["level"] == level]) for level in _telling(own, told)]
+            rows += [_level_row(name, own[own["level"] == level]) for level in _levels(own, shown)]
         elif len(own):
             rows.append(_number_row(name, own, name in dates))
     return rows
 
 
-def _telling(own: pd.DataFrame, told: set[tuple[float, ...]]) -> list[str]:
+def _levels(own: pd.DataFrame, shown: set[tuple[float, ...]]) -> list[str]:
     """The levels whose shares differ most, but for those that say nothing new.
 
-    One fact can be a level of many columns, such as "no account". `told` gains the chosen ones.
+    One fact can be a level of many columns, such as "no account". `shown` gains the chosen ones.
     """
     levels = own.groupby("level")
     shares = {level: tuple(rows["value"]) for level, rows in levels}
     if len(shares) <= 2:
         chosen = [headline_level(levels["overall"].first().to_dict())]
     else:
-        fresh = {level: np.ptp(each) for level, each in shares.items() if each not in told}
+        fresh = {level: np.ptp(each) for level, each in shares.items() if each not in shown}
         keys = dict(zip(shares, level_keys(shares), strict=True))
         if YES in map(keys.get, fresh):  # beside its yes, a no is redundant
             fresh = {level: gap for level, gap in fresh.items() if keys[level] != NO}
         ranked = sorted(fresh, key=lambda level: -fresh[level])
-        chosen = ranked[:1] + [level for level in ranked[1:LEVELS] if fresh[level] >= TELLING]
-    told.update(shares[level] for level in chosen)
+        chosen = ranked[:1] + [level for level in ranked[1:LEVELS] if fresh[level] >= LEAST_GAP]
+    shown.update(shares[level] for level in chosen)
     return chosen
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.clustering.model import Candidate, CannotFit
 from segmentation_pipeline.features.encoder import Encoder
@@ -37,20 +38,12 @@ def stability(
     size = min(RESAMPLE_ROWS, int(len(features) * (DENSITY_SHARE if subsample else 1)))
     clusters, label = candidate.clusters[judged], features.take(judged)
 
-    def overlaps(turn: int) -> np.ndarray:
-        rows = np.random.default_rng([seed, turn]).choice(len(features), size, not subsample)
-        again = refitted_clusters(candidate, features.take(rows), label, seed + turn)
+    def overlaps(resample: int) -> np.ndarray:
+        rows = np.random.default_rng([seed, resample]).choice(len(features), size, not subsample)
+        again = refitted_clusters(candidate, features.take(rows), label, seed + resample)
         return jaccard(crosstab(clusters, again, candidate.k or 0)).max(axis=1)
 
     return np.mean(thread_map(overlaps, range(RESAMPLES)), axis=0)
-
-
-def crosstab(first: np.ndarray, second: np.ndarray, height: int = 0, width: int = 0) -> np.ndarray:
-    """How many rows have each pair of labels, in a table of at least the given shape."""
-    height = max(height, int(first.max(initial=-1)) + 1)
-    width = max(width, int(second.max(initial=-1)) + 1)
-    cells = np.bincount(first.astype(np.int64) * width + second, minlength=height * width)
-    return cells.reshape(height, width)
 
 
 def jaccard(table: np.ndarray) -> np.ndarray:

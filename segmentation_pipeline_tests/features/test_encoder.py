@@ -7,8 +7,8 @@ from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from upath import UPath
 
+from segmentation_pipeline.associations import associate
 from segmentation_pipeline.clustering.distances import pairwise
-from segmentation_pipeline.features.associations import associate
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.numbers import fit_number

@@ -121,3 +121,16 @@ def test_a_refusal_names_the_sheet(cells):
         book.active[place] = value
     with pytest.raises(InputError, match=r'a\.xlsx \(sheet "März"\)'):
         read_workbook("a.xlsx", saved(book), None)
+
+
+def test_a_history_that_took_percentages_as_fractions_goes_on_so(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["id", "share"], ["A", 0.02], ["B", 0.07], ["C", 0.5]):
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 2).number_format = "0%"
+    book.save(file := tmp_path / "a.xlsx")
+    known = [Column("share", "numeric", "number", Reason.NUMBERS, reading=Reading(fractions=True))]
+    for _ in range(2):
+        customers = read(file, known=known).customers
+        assert customers.values.share.tolist() == [0.02, 0.07, 0.5]
+        known = customers.columns

@@ -40,9 +40,13 @@ def test_two_histories_join_a_host_and_each_job_runs_only_its_own(merged, empty,
     assert raw.parent_keys == {summary.key}
     empty.drop(months[0])
     for prefix, out in (("retail", "out"), ("b2b_trade", "trade")):
-        context = dg.build_sensor_context(empty.instance, definitions=merged)
-        sensor = merged.resolve_sensor_def(f"{prefix}_new_customer_files")
-        (request,) = (r for _ in "ab" for r in sensor.evaluate_tick(context).run_requests)
+        sensor, cursor = merged.resolve_sensor_def(f"{prefix}_new_customer_files"), None
+        for _ in ("sees the file", "finds it unchanged"):
+            tick = sensor.evaluate_tick(
+                dg.build_sensor_context(empty.instance, cursor, definitions=merged)
+            )
+            cursor = tick.cursor
+        (request,) = tick.run_requests
         job = merged.resolve_job_def(f"{prefix}_segment_customers")
         result = job.execute_in_process(request.run_config, empty.instance, request.partition_key)
         made = {event.asset_key.path[0] for event in result.get_asset_materialization_events()}

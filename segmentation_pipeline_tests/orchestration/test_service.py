@@ -12,10 +12,12 @@ from pathlib import Path
 import dagster as dg
 import pandas as pd
 
+from segmentation_pipeline.orchestration.faults import fault_in
 from segmentation_pipeline.orchestration.run_queue import (
     OUT_TAG,
     PARTITION_TAG,
     SILENT_SECONDS,
+    RunQueue,
 )
 from segmentation_pipeline.storage.source import source_of
 from segmentation_pipeline_tests.orchestration.deployment import (

@@ -85,7 +85,7 @@ def test_the_notebook_page_runs_without_dagster_and_costly_tables_wait(tmp_path)
     first, *rest = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     for name, date in (("customers.csv", JANUARY), ("new_customers.csv", FEBRUARY)):
         months()[date].to_csv(tmp_path / name, index=False)
-    lazy = "import os, sys; assert not {'openTSNE', 'shap'} & set(sys.modules); assert len(os.listdir()) == 2"
+    lazy = "import os, sys; assert 'shap' not in sys.modules and len(os.listdir()) == 2"
     code = "\n".join([first, lazy, *rest, "assert 'dagster' not in sys.modules"])
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True

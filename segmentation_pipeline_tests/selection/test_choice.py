@@ -5,10 +5,10 @@ from numpy.testing import assert_array_equal
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
+from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.prediction.assigning import fit_assigner, place
-from segmentation_pipeline.selection.resampling import crosstab
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.synthetic.population import Design, generate_table
 from segmentation_pipeline_tests.segmenting import segment

@@ -25,14 +25,21 @@ def changes_meaning(code: str) -> bool:
 
 def show_as_formatted(
     grid: list[list[Any]], corner: tuple[int, int], cells: Iterable[FormattedCell]
-) -> None:
-    """Put 2 where `grid` holds 0.02 and shows 2%, and "000042" where it shows that."""
+) -> set[int]:
+    """Put 2 where `grid` holds 0.02 and shows 2%, and "000042" where it shows that.
+
+    Returns the columns that have percentages.
+    """
+    percentages = set()
     for row, column, code in cells:
         row, column = row - corner[0], column - corner[1]
         if 0 <= row < len(grid) and 0 <= column < len(grid[row]):
             stored = grid[row][column]
             if type(stored) in (int, float):
                 grid[row][column] = _shown(stored, code)
+                if "%" in _tokens(code):
+                    percentages.add(column)
+    return percentages
 
 
 def _shown(number: float, code: str) -> float | str:

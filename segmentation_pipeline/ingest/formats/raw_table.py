@@ -42,6 +42,7 @@ class RawTable:
     header: Sequence[str]  # the name at each position in the file, dropped columns included
     bad_rows: Sequence[BadRow] = ()
     comma_separated: bool = False
+    percentages: frozenset[str] = frozenset()  # the columns that a workbook shows as such
     # Another name that a column goes by, such as a question's code above its label.
     aliases: Mapping[str, str] = field(default_factory=dict)
 

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -37,8 +38,8 @@ def read_workbook(name: str, stream: IO[bytes], sheet: str | None) -> RawTable:
         name = _with_sheet(name, chosen.name)
         limits.check_shape(name, chosen.height, chosen.width)
         grid = chosen.to_python()
-        if grid:
-            show_as_formatted(grid, chosen.start, formatted_cells(stream, chosen.name))
+        cells = formatted_cells(stream, chosen.name) if grid else ()
+        percent = show_as_formatted(grid, chosen.start, cells)
     except (CalamineError, *DAMAGE):
         raise InputError(
             f"{name} cannot be read as a workbook: it is damaged, protected by a password or "
@@ -48,7 +49,10 @@ def read_workbook(name: str, stream: IO[bytes], sheet: str | None) -> RawTable:
     body = grid[header.end :]
     columns = [from_objects([row[at] for row in body]) for at in range(len(header.names))]
     rows = np.arange(len(body)) + chosen.start[0] + header.end + 1
-    return headed_table(name, header, columns, rows)
+    table = headed_table(name, header, columns, rows)
+    return replace(
+        table, percentages=frozenset(table.header[at] for at in percent if at < len(table.header))
+    )
 
 
 def _with_sheet(name: str, title: str) -> str:
