@@ -29,6 +29,7 @@ from segmentation_pipeline.pipeline.stages import STAGES
 from segmentation_pipeline.storage.source import Request
 
 Show = Callable[[str], None]
+_STARTED, _SUCCEEDED = dg.DagsterEventType.STEP_START, dg.DagsterEventType.STEP_SUCCESS
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -85,11 +86,16 @@ def _on_workers(project: Project, instance: dg.DagsterInstance) -> Callable[...,
         command_job.__module__, command_job.__name__, reconstructable_kwargs=arguments
     )
 
+    def steps(tags: dict[str, str], reached: dg.DagsterEventType) -> set[str]:
+        runs = instance.get_runs(dg.RunsFilter(tags=tags), limit=1)
+        return {str(e.step_key) for run in runs for e in instance.all_logs(run.run_id, reached)}
+
     def follow(tags: dict[str, str], show: Show, ended: Event) -> None:
+        started: set[str] = set()
         while not ended.wait(1):
-            for run in instance.get_runs(dg.RunsFilter(tags=tags), limit=1):
-                for entry in instance.all_logs(run.run_id, dg.DagsterEventType.STEP_START):
-                    show(str(entry.step_key))
+            for step in (now := steps(tags, _STARTED)) - started:
+                show(step)
+            started = now
 
     def launch(config: dict[str, Any], tags: dict[str, str], show: Show) -> None:
         Thread(target=partial(follow, tags, show, ended := Event()), daemon=True).start()
@@ -97,10 +103,12 @@ def _on_workers(project: Project, instance: dg.DagsterInstance) -> Callable[...,
             result = dg.execute_job(
                 job, instance, run_config=config, tags=tags, raise_on_error=True
             )
-        except dg.DagsterUnknownStepStateError:
-            raise OSError("a worker stopped during a step") from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
+        except dg.DagsterError:
+            if lost := steps(tags, _STARTED) - steps(tags, _SUCCEEDED):
+                raise OSError(f"a worker stopped during {min(lost)}") from None
+            raise
         finally:
             ended.set()
         if not result.success:

@@ -10,11 +10,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from segmentation_pipeline.columns import Column, Reading, Reason
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.cells import as_text, is_plain, simplify
 from segmentation_pipeline.ingest.formats import delimited
 from segmentation_pipeline.ingest.formats.columnar import read_parquet_file
 from segmentation_pipeline.ingest.formats.workbook import read_workbook
+from segmentation_pipeline_tests.ingest.tables import read as read_file
 
 
 def through_parquet(column, **options):
@@ -131,6 +133,6 @@ def test_a_history_that_took_percentages_as_fractions_goes_on_so(tmp_path):
     book.save(file := tmp_path / "a.xlsx")
     known = [Column("share", "numeric", "number", Reason.NUMBERS, reading=Reading(fractions=True))]
     for _ in range(2):
-        customers = read(file, known=known).customers
+        customers = read_file(file, known=known).customers
         assert customers.values.share.tolist() == [0.02, 0.07, 0.5]
         known = customers.columns

@@ -42,9 +42,9 @@ def test_two_histories_join_a_host_and_each_job_runs_only_its_own(merged, empty,
     for prefix, out in (("retail", "out"), ("b2b_trade", "trade")):
         sensor, cursor = merged.resolve_sensor_def(f"{prefix}_new_customer_files"), None
         for _ in ("sees the file", "finds it unchanged"):
-            tick = sensor.evaluate_tick(
-                dg.build_sensor_context(empty.instance, cursor, definitions=merged)
-            )
+            reference = {"definitions": merged, "instance_ref": empty.instance.get_ref()}
+            with dg.build_sensor_context(empty.instance, cursor, **reference) as context:
+                tick = sensor.evaluate_tick(context)
             cursor = tick.cursor
         (request,) = tick.run_requests
         job = merged.resolve_job_def(f"{prefix}_segment_customers")
