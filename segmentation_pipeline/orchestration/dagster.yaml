@@ -26,3 +26,7 @@ retention:
     purge_after_days:
       skipped: 1
       failure: 7
+
+# Events are stored whatever the level. This keeps them off the terminal.
+python_logs:
+  python_log_level: WARNING
