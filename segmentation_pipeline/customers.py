@@ -1,12 +1,14 @@
 """The typed customer table that every later stage works on."""
 
 import datetime as dt
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from segmentation_pipeline.columns import FEATURE_ROLES, Column, Role
 from segmentation_pipeline.spelling import level_key
@@ -137,6 +139,11 @@ class CustomerFile:
     customers: Customers
     rows: Array  # each customer's row in the file, as `rejected_rows.row` counts them
     malformed: Frame  # rows that could not be read, in the columns of `rejected_rows`
+    # Only for the user's suite: a reader for each input column, by the file's own name for it.
+    # Ignored columns are among them, so this is never stored or printed.
+    cells: Annotated[Mapping[str, Callable[[], Any]] | None, Field(exclude=True)] = field(
+        default=None, repr=False
+    )
 
 
 def sample_rows(rows: int, size: int, seed: int) -> np.ndarray:

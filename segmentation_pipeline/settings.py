@@ -126,6 +126,10 @@ class Select(Section):
         return k if k == AUTO else as_number(k)
 
 
+class Quality(Section):
+    suite: str | None = Field(default=None, min_length=1)  # a Great Expectations suite, as JSON
+
+
 class History(Section):
     refit: Literal["auto", "always", "never"] = "auto"
     accept_changes: bool = False
@@ -146,6 +150,7 @@ class Settings(Section):
     features: FeatureSettings = FeatureSettings()
     sweep: SweepSettings = SweepSettings()
     select: Select = Select()
+    quality: Quality = Quality()
     history: History = History()
     names: dict[int, str] = {}
     schedule: Schedule = Schedule()
@@ -179,6 +184,9 @@ def load_settings(file: Path | None = None) -> Settings:
         for section in ("input", "output")
         if (path := given.get(section, {}).get("path")) and "://" not in path
     }
+    if (suite := settings.quality.suite) and "://" not in suite:
+        # Absolute, since a snapshot is redone with its stored settings, from any folder.
+        beside_file["quality"] = {"suite": str(file.absolute().parent / Path(suite).expanduser())}
     return settings.override(beside_file)
 
 

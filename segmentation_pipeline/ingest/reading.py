@@ -5,6 +5,7 @@ import gzip
 import zipfile
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
@@ -13,6 +14,7 @@ from upath import UPath
 from segmentation_pipeline.columns import Column
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.ingest.as_written import as_written
 from segmentation_pipeline.ingest.formats.columnar import read_frame, read_parquet_file
 from segmentation_pipeline.ingest.formats.delimited import read_delimited
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
@@ -40,7 +42,7 @@ def read_customers(
         raise InputError(
             f"cannot read {path}: {error.strerror or error}. Check the path and its permissions."
         ) from None
-    file = type_table(table, date, settings, known, learn)
+    file = _typed(table, date, settings, known, learn)
     pa.default_memory_pool().release_unused()  # the text's memory, which later stages need
     return file
 
@@ -53,7 +55,17 @@ def customers_from_frame(
     learn: bool = True,
 ) -> CustomerFile:
     """The same for a frame, whose rows are counted from 1. A named index is a column."""
-    return type_table(read_frame(frame), date, settings, known, learn)
+    return _typed(read_frame(frame), date, settings, known, learn)
+
+
+def _typed(
+    table: RawTable, date: dt.date, settings: Settings, known: Sequence[Column], learn: bool
+) -> CustomerFile:
+    if not settings.quality.suite:
+        return type_table(table, date, settings, known, learn)
+    # Typing empties the table that it is given, and the suite needs the cells afterwards.
+    file = type_table(replace(table, columns=dict(table.columns)), date, settings, known, learn)
+    return replace(file, cells=as_written(table, file.customers, settings.input))
 
 
 def _read_table(path: UPath, options: Input) -> RawTable:
