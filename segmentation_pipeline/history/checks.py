@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from segmentation_pipeline.columns import PERSONAL, Reason
 from segmentation_pipeline.customers import CustomerFile
+from segmentation_pipeline.history.baselines import baselines
 from segmentation_pipeline.history.ids import Pairing, pair_ids
 from segmentation_pipeline.history.matching import Membership
 from segmentation_pipeline.history.relatives import Relatives
@@ -13,7 +14,9 @@ from segmentation_pipeline.prediction.drift import shifts
 from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.quality.checks import Check, Finding, Measurement, validate
 from segmentation_pipeline.quality.cleaning import Triage
+from segmentation_pipeline.quality.column_checks import COLUMN_CHECKS, check_columns
 from segmentation_pipeline.quality.file_checks import FILE_CHECKS, measure_file
+from segmentation_pipeline.quality.user_suite import SUITE, check_suite
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.store import Store
@@ -36,16 +39,19 @@ SAME_IDS = Check(
 )
 HISTORY_CHECKS = (SAME_TABLE, SAME_PEOPLE, SAME_IDS, STEADY, PRESENT, SAME_KIND)
 
-
-CHECKS = (*FILE_CHECKS, *HISTORY_CHECKS)
+CHECKS = (*FILE_CHECKS, *HISTORY_CHECKS, *COLUMN_CHECKS, SUITE)
 
 
 def check_file(
     file: CustomerFile, rows: Triage, kin: Relatives, store: Store, settings: Settings
 ) -> tuple[Finding, ...]:
-    """The result of every check: of the file alone, and against the history."""
-    findings = validate(
-        [*measure_file(file, rows), *measure_against_history(file, kin, store, settings)]
+    """The result of every check: of the file alone, against the history, and the user's own."""
+    before = baselines(kin.parent.segmentation, store) if kin.parent else {}
+    findings = (
+        *validate(measure_file(file, rows)),
+        *validate(measure_against_history(file, kin, store, settings)),
+        *check_columns(file, before),
+        *(check_suite(file, settings.quality.suite) if settings.quality.suite else ()),
     )
     return accept_changes(findings) if settings.history.accept_changes else findings
 
@@ -122,14 +128,16 @@ def _population(
 
 
 def _ids(file: CustomerFile, nearest: Segmentation, pairing: Pairing) -> Measurement:
-    twins = " and ".join(f'"{each}"' for each in pairing.ambiguous or ())
+    twins = pairing.ambiguous
+    rows = file.rows[file.customers.ids.isin(twins).to_numpy()][:2] if twins else ()
+    where = f" (see {' and '.join(f'row {row}' for row in rows)})" if len(rows) else ""
     return Measurement(
         SAME_IDS,
         bool(twins),
         f"{(pairing.earlier >= 0).sum():,} customers were there on {nearest.date}",
         f"{file.name} writes its ids another way than the file of {nearest.date} (letter case, "
-        f"leading zeros or .0), and {twins} cannot be told apart in both. Export the ids as "
-        f"they were. {_ACCEPT}",
+        f"leading zeros or .0), and two of them cannot be told apart in both{where}. Export "
+        f"the ids as they were. {_ACCEPT}",
     )
 
 

@@ -1,14 +1,12 @@
-"""What is expected of a snapshot, as Great Expectations suites over measurements of it.
+"""What is expected of a snapshot, and what was found.
 
-The suites see measurements and never rows, so their cost does not grow with the table and no
-customer's values can end up in a result.
+Findings reach Dagster, the `quality` table and the terminal, so their words hold counts, shares and
+row numbers, and never a customer's value.
 """
 
-import os
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-
-import pandas as pd
 
 from segmentation_pipeline.errors import InputError
 
@@ -18,8 +16,8 @@ class Check:
     name: str
     description: str
     blocking: bool
-    at_least: float | None = None
-    at_most: float | None = None
+    at_least: float = -math.inf
+    at_most: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -47,35 +45,17 @@ class Finding:
         return self.message or f"{self.column or self.check.replace('_', ' ')}: {self.observed}."
 
 
-def validate(measurements: Sequence[Measurement]) -> tuple[Finding, ...]:
-    os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations as gx
-
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = {"globally": False}
-    asset = context.data_sources.add_pandas("snapshot").add_dataframe_asset("measurements")
-    # A row for each measurement and a column for each check; the other cells are null and skipped.
-    frame = pd.DataFrame([{each.check.name: float(each.value)} for each in measurements])
-    batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})
-    suite = gx.ExpectationSuite(
-        "snapshot",
-        expectations=[
-            gx.expectations.ExpectColumnValuesToBeBetween(
-                column=check.name, min_value=check.at_least, max_value=check.at_most
-            )
-            for check in dict.fromkeys(each.check for each in measurements)
-        ],
-    )
-    results = batch.validate(suite, result_format="COMPLETE").results
-    failed = {row for result in results for row in result.result["unexpected_index_list"]}
+def validate(measurements: Iterable[Measurement]) -> tuple[Finding, ...]:
+    """Each measurement against its check's bounds, within which NaN never lies."""
     return tuple(
-        Finding(m.check.name, m.column, row not in failed, m.check.blocking, m.observed, m.message)
-        for row, m in enumerate(measurements)
-        if row in failed or not m.only_if_failed
+        Finding(m.check.name, m.column, passed, m.check.blocking, m.observed, m.message)
+        for m in measurements
+        if not (passed := bool(m.check.at_least <= m.value <= m.check.at_most))
+        or not m.only_if_failed
     )
 
 
 def require_passed(findings: Sequence[Finding]) -> None:
     for finding in findings:
         if finding.blocking and not finding.passed:
-            raise InputError(finding.message)
+            raise InputError(finding.sentence)

@@ -1,7 +1,7 @@
 """The checks that need nothing but the file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,10 @@ class CheckedFile:
     file: CustomerFile
     triage: Triage
     findings: tuple[Finding, ...]
+
+    def __post_init__(self) -> None:
+        # This outlives the checks, and the cells of ignored columns must not.
+        object.__setattr__(self, "file", replace(self.file, cells=None))
 
     @property
     def rows_in(self) -> int:
@@ -102,7 +106,7 @@ def _measure_ids(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
         who = "1 customer that appears" if repeated == 1 else f"{repeated:,} customers that appear"
         message = (
             f"{file.name} has {who} more than once with different values (first: "
-            f'"{customers.ids[first]}", rows {file.rows[first]} and {file.rows[later]}).\n'
+            f"rows {file.rows[first]} and {file.rows[later]}).\n"
             f'Segmentation needs one row per customer. If "{column}" is not the customer id, '
             "name the right column with --id."
         )

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from segmentation_pipeline.history.checks import HISTORY_CHECKS
-from segmentation_pipeline.quality.file_checks import FILE_CHECKS
+from segmentation_pipeline.history.checks import CHECKS
+from segmentation_pipeline.quality.user_suite import SUITE
 
 EXAMPLES = 5  # enough to find the fault in the file; the tables have the rest
 REASONS = 10
@@ -28,14 +28,16 @@ class SetAside:
 
 def check_results(quality: pd.DataFrame) -> list[CheckResult]:
     """One for each check, however many columns it looked at, with failures first."""
-    described = {check.name: check.description for check in (*FILE_CHECKS, *HISTORY_CHECKS)}
+    described = {check.name: check.description for check in CHECKS}
     results = []
     for name, own in quality.fillna({"column": ""}).groupby("check", sort=False):
         failed = own[~own["passed"]]
         told = failed if len(failed) else own
         findings = list(zip(told["column"], told["observed"], strict=True))
         if failed.empty and len(own) > 1:
-            findings = [("", f"{len(own):,} columns checked")]
+            findings = [
+                ("", f"{len(own):,} {'expectations' if name == SUITE.name else 'columns'} checked")
+            ]
         more = len(findings[EXAMPLES:])
         expectation = described.get(name, name.replace("_", " "))
         results.append(CheckResult(expectation, failed.empty, findings[:EXAMPLES], more))

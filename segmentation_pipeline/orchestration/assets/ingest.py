@@ -8,11 +8,7 @@ import pandas as pd
 
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.history.checks import (
-    HISTORY_CHECKS,
-    accept_changes,
-    measure_against_history,
-)
+from segmentation_pipeline.history.checks import CHECKS, check_file
 from segmentation_pipeline.history.decision import require_keepable
 from segmentation_pipeline.history.options import known_columns
 from segmentation_pipeline.ingest.explaining import explain
@@ -21,11 +17,10 @@ from segmentation_pipeline.orchestration.assets.declaring import WorkArea, as_ta
 from segmentation_pipeline.orchestration.project import snapshots
 from segmentation_pipeline.orchestration.run_options import RunOptions
 from segmentation_pipeline.prediction.segmentation import Segmentation
-from segmentation_pipeline.quality.checks import Finding, require_passed, validate
+from segmentation_pipeline.quality.checks import Finding, require_passed
 from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
-from segmentation_pipeline.quality.file_checks import FILE_CHECKS, CheckedFile, measure_file
+from segmentation_pipeline.quality.file_checks import CheckedFile
 
-CHECKS = (*FILE_CHECKS, *HISTORY_CHECKS)
 TOLD = 5  # failures of one check; `quality` has them all
 
 
@@ -52,14 +47,7 @@ def raw_customers(config: RunOptions, work: WorkArea) -> Iterator[dg.Output | dg
     )
     work.note_unwanted(Unwanted.of(source.settings.columns.ignore, file.customers.columns))
     rows = triage(file.customers)
-    findings = validate(
-        [
-            *measure_file(file, rows),
-            *measure_against_history(file, kin, work.store, source.settings),
-        ]
-    )
-    if source.settings.history.accept_changes:
-        findings = accept_changes(findings)
+    findings = check_file(file, rows, kin, work.store, source.settings)
     if any(finding.blocking and not finding.passed for finding in findings):
         work.stage("quality", _quality_table(findings))
         yield from _check_results(findings)
