@@ -29,8 +29,9 @@ def source_for(
     published = own if request.mode == "as_published" else None
     base, refit = today, today.history.refit
     if published:
-        # A freeze and an ignored column reach back, since neither may be undone by a correction.
+        # A freeze, an ignored column and the user's suite reach back: a correction evades none.
         base = published.settings.override({"columns": {"ignore": today.columns.ignore}})
+        base = base.model_copy(update={"quality": today.quality})
         refit = "never" if refit == "never" else published.settings.history.refit
 
     earlier = _remembered(request, kin, refit == "never", bool(published or unchanged))

@@ -1,6 +1,6 @@
 """The pipeline. Dagster's assets and `segment` both run exactly these stages."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -55,7 +55,7 @@ def raw_customers(run: SnapshotRun) -> CheckedFile:
     findings = check_file(file, rows, kin, run.store, run.source.settings)
     require_passed(findings)
     require_keepable(kin, file.customers, run.source)
-    return CheckedFile(file, rows, findings)
+    return CheckedFile(replace(file, cells=None), rows, findings)
 
 
 @STAGES.add("ingest")
