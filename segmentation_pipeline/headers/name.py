@@ -76,9 +76,13 @@ class Name:
                 return key
         if self.joined in ("id", "uid", "uuid", "guid", "identifier", "cid", "identifiant", "ид"):
             return Key.PLAIN
-        keyed = _key_of("customer", "holder", "record", within=True).fullmatch(self.joined)
+        keyed = _key_of("customer", "holder", "record", "order", within=True).fullmatch(self.joined)
         named = self.last in _ID_WORDS or self.words[:1] == ("id",)
         return Key.OTHER if not self.is_index and (keyed or named) else Key.NONE
+
+    @property
+    def is_order_key(self) -> bool:
+        return bool(_key_of("order").fullmatch(self.joined))
 
     @property
     def is_party(self) -> bool:

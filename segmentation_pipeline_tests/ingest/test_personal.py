@@ -219,3 +219,11 @@ def test_a_few_recurring_surnames_are_names(locale):
     fake.seed_instance(0)
     few = pd.unique(np.array([fake.last_name() for _ in range(60)]))[:15]
     assert column("fld7", few[N % len(few)]).reason == Reason.NAMES
+
+
+def test_orders_are_not_taken_for_customers_once_their_buyers_are_left_out():
+    days = [f"2026-01-{n % 28 + 1:02}" for n in N]
+    orders = {"Bestellnummer": N + 1000, "E-Mail": PLANTED["emails"][N % 50], "Datum": days}
+    with pytest.raises(InputError, match="looks like an order list"):
+        typed(orders)
+    assert typed(orders, columns={"id": "Bestellnummer"}).has_ids

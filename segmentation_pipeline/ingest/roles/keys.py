@@ -50,6 +50,8 @@ def find_id(
             f'column "{chosen[0]}" of {table.name} holds lists, records or bytes, so it cannot be '
             "the id. Export it as text, or name another column with --id."
         )
+    if not chosen and not known:
+        _refuse_orders(table.name, [samples[name] for name in free], personal)
     for name in () if chosen else free:
         key, reason = samples[name].name.key, personal.get(name)
         settled = (
@@ -62,6 +64,25 @@ def find_id(
                 f'"{name}". To number the rows instead, give --ignore "{name}".'
             )
     return Column(chosen[0], "id", None, chosen[1]) if chosen else None
+
+
+def _refuse_orders(
+    file: str, samples: Sequence[ColumnSample], personal: Mapping[str, Reason]
+) -> None:
+    """With its buyers' names or emails left out, an order list would pass for as many customers."""
+    orders = [sample.name.text for sample in samples if sample.name.is_order_key]
+    buyers = [
+        sample.name.text
+        for sample in samples
+        if personal.get(sample.name.text) in _CONTACT
+        and FEW_LEVELS < sample.distinct < UNIQUE * sample.filled
+    ]
+    if orders and buyers and any(sample.holds_dates for sample in samples):
+        raise InputError(
+            f'{file} looks like an order list: it has "{orders[0]}", and the same people recur in '
+            f'"{buyers[0]}". Aggregate it to one row per customer, or give --id "{orders[0]}" to '
+            "segment the orders themselves."
+        )
 
 
 def _choose(
@@ -95,7 +116,12 @@ def _choose(
             if sample.distinct <= FEW_LEVELS and not is_unique(sample):
                 continue
             rank = 2.5 if is_unique(sample) else 1.5
-        elif name.key and name.has("customer") and not name.has("record") and is_unique(sample):
+        elif (
+            name.key
+            and name.has("customer")
+            and not name.has("record", "order")
+            and is_unique(sample)
+        ):
             rank = 1
         elif _is_serial(sample, len(table[name.text])) and is_unique(sample):
             rank, reason = 0, Reason.SERIAL_ID
@@ -110,7 +136,7 @@ def _choose(
 def _is_serial(sample: ColumnSample, rows: int) -> bool:
     """Whether it counts up, as C-0017 does, and is not said to count orders or the like."""
     name = sample.name
-    if sample.distinct < FEWEST_CODES or re.search(WORDS.pattern("record"), name.joined):
+    if sample.distinct < FEWEST_CODES or re.search(WORDS.pattern("record", "order"), name.joined):
         return False
     if not (name.key or is_coded(sample)) or sample.share(r"^\D{0,12}\d{1,12}$") < 1:
         return False

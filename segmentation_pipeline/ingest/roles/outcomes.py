@@ -16,7 +16,9 @@ def is_outcome(name: Name, values: int, beside: Collection[Name]) -> bool:
             return name.joined == "y" and not is_coordinate
     core = Name(" ".join(word for word in name.words if word not in _HORIZON).removeprefix("is"))
     if values <= 2:
-        is_event = core.says_only("event", "ending", beside=("customer", "outcome", "record"))
+        is_event = core.says_only(
+            "event", "ending", beside=("customer", "outcome", "record", "order")
+        )
         if is_event or (name.has("churn") and not name.has("forecast", "why")):
             return True
     timed = values > 2 and not _TIMED.isdisjoint(name.words)
