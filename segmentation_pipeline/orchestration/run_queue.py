@@ -7,7 +7,7 @@ checks, so a history is safe even from a machine that shares neither Dagster nor
 import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import dagster as dg
@@ -35,13 +35,14 @@ class RunQueue:
 
     @contextmanager
     def alive(self, name: str) -> Iterator[None]:
-        """A lock file that is left behind, unlocked, shows that its process was killed."""
-        file = self._locks / f"{name}.{os.getpid()}"
-        with FileLock(file):
+        """A marker that is there while its lock is free shows that the process was killed."""
+        marker = self._locks / f"{name}.{os.getpid()}.alive"
+        with FileLock(marker.with_suffix(".lock")):
+            marker.touch()
             try:
                 yield
             finally:
-                file.unlink(missing_ok=True)
+                _remove(marker)
 
     def admit(self, run: dg.DagsterRun, held: ExitStack) -> bool:
         """Let `run` begin, unless another has begun or comes first."""
@@ -70,14 +71,14 @@ class RunQueue:
         """Mark killed runs as failed. Dagster would count them as running, and queue the rest."""
         for record in self._unfinished():
             run = record.dagster_run
-            files = list(self._locks.glob(f"{run.tags.get(COMMAND_TAG, run.run_id)}*"))
-            if any(map(_is_locked, files)):
+            markers = list(self._locks.glob(f"{run.tags.get(COMMAND_TAG, run.run_id)}.*.alive"))
+            if any(_is_locked(marker.with_suffix(".lock")) for marker in markers):
                 continue
-            files = [file for file in files if file.exists()]
-            if files or (run.status not in (_STATUS.QUEUED,) and self._is_silent(record)):
+            left = [marker for marker in markers if marker.exists()]
+            if left or (run.status != _STATUS.QUEUED and self._is_silent(record)):
                 self._instance.report_run_failed(run, "The run's process was killed.")
-            for file in files:
-                file.unlink(missing_ok=True)
+            for marker in left:
+                _remove(marker)
 
     def _is_silent(self, record: dg.RunRecord) -> bool:
         run_id = record.dagster_run.run_id
@@ -104,6 +105,12 @@ def _is_before(record: dg.RunRecord, date: str, run_id: str) -> bool:
 
 def _updated(record: dg.RunRecord) -> float:
     return record.update_timestamp.timestamp()
+
+
+def _remove(marker: Path) -> None:
+    marker.unlink(missing_ok=True)
+    with suppress(OSError):  # Windows keeps a file that is open
+        marker.with_suffix(".lock").unlink()
 
 
 def _is_locked(file: Path) -> bool:

@@ -178,7 +178,7 @@ def test_the_sensor_fails_a_killed_run_and_no_other(empty):
     silent, quiet = (record_run(empty, JANUARY, STATUS.STARTED, 2 * SILENT_SECONDS) for _ in "ab")
     killed, elsewhere = (record_run(empty, JANUARY, STATUS.STARTED) for _ in "ab")
     with queue_of(empty).alive(quiet.run_id):
-        (empty.out / ".locks" / f"{killed.run_id}.1").touch()
+        (empty.out / ".locks" / f"{killed.run_id}.1.alive").touch()
         empty.look()
     found = [
         empty.instance.get_run_by_id(r.run_id).status for r in (silent, killed, quiet, elsewhere)
