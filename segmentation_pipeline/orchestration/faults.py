@@ -1,14 +1,14 @@
 """Why a run failed, as metadata on Dagster's failure events."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import dagster as dg
 
 from segmentation_pipeline.errors import DamagedFile, InputError
+from segmentation_pipeline.quality.checks import Blocked
 
-_KEY = "at fault"
+_KEY, _ORIGINAL = "at fault", "original"
 _KINDS: dict[str, type[Exception]] = {
     "damage": DamagedFile,
     "input": InputError,
@@ -23,18 +23,21 @@ def as_failure() -> Iterator[None]:
         yield
     except (InputError, OSError) as error:
         kind = next(name for name, kind in _KINDS.items() if isinstance(error, kind))
-        raise dg.Failure(str(error), metadata={_KEY: kind}) from None
+        told = error.for_the_record if isinstance(error, Blocked) else str(error)
+        failure = dg.Failure(told, metadata={_KEY: kind})
+        vars(failure)[_ORIGINAL] = error
+        raise failure from None  # or Dagster would store the error, ids and all, as its cause
 
 
-def fault_of(metadata: Mapping[str, Any], message: str | None) -> Exception | None:
-    """The `InputError` or `OSError` that a failure stands for."""
-    if _KEY not in metadata:
-        return None
-    return _KINDS[metadata[_KEY].value](message)
+def original(failure: dg.Failure) -> BaseException:
+    """In the process that raised it, the error as it was."""
+    return vars(failure).get(_ORIGINAL, failure)
 
 
 def fault_in(events: Iterable[dg.DagsterEvent]) -> Exception | None:
+    """The `InputError` or `OSError` that stopped a run, if one did."""
     failures = (
         event.step_failure_data.user_failure_data for event in events if event.is_step_failure
     )
-    return next((fault_of(each.metadata, each.description) for each in failures if each), None)
+    ours = (each for each in failures if each and _KEY in each.metadata)
+    return next((_KINDS[str(each.metadata[_KEY].value)](each.description) for each in ours), None)

@@ -14,7 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.orchestration.assets import on_step
 from segmentation_pipeline.orchestration.connections import kept_connections
-from segmentation_pipeline.orchestration.faults import fault_in, fault_of
+from segmentation_pipeline.orchestration.faults import fault_in, original
 from segmentation_pipeline.orchestration.graph import command_job
 from segmentation_pipeline.orchestration.instance import open_instance
 from segmentation_pipeline.orchestration.project import Project
@@ -70,7 +70,7 @@ def _in_this_process(project: Project, instance: dg.DagsterInstance) -> Callable
             with kept_connections(instance):
                 job.execute_in_process(config, instance, tags[PARTITION_TAG], tags=tags)
         except dg.Failure as failure:
-            raise fault_of(failure.metadata, failure.description) or failure from None
+            raise original(failure) from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
 

@@ -28,6 +28,7 @@ class Measurement:
     message: str = ""  # the cause and the remedy, should it fail
     column: str | None = None
     only_if_failed: bool = False  # true of what only a rerun measures, so its tables stay equal
+    quoting: str = ""  # the message with a customer's id in it, for the terminal and never stored
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Finding:
     blocking: bool
     observed: str
     message: str
+    quoting: str = ""
 
     @property
     def sentence(self) -> str:
@@ -48,7 +50,7 @@ class Finding:
 def validate(measurements: Iterable[Measurement]) -> tuple[Finding, ...]:
     """Each measurement against its check's bounds, within which NaN never lies."""
     return tuple(
-        Finding(m.check.name, m.column, passed, m.check.blocking, m.observed, m.message)
+        Finding(m.check.name, m.column, passed, m.check.blocking, m.observed, m.message, m.quoting)
         for m in measurements
         if not (passed := bool(m.check.at_least <= m.value <= m.check.at_most))
         or not m.only_if_failed
@@ -58,12 +60,12 @@ def validate(measurements: Iterable[Measurement]) -> tuple[Finding, ...]:
 class Blocked(InputError):
     """A blocking check failed."""
 
-    def __init__(self, message: str, findings: Sequence[Finding]) -> None:
-        super().__init__(message)
-        self.findings = findings
+    def __init__(self, failed: Finding, findings: Sequence[Finding]) -> None:
+        super().__init__(failed.quoting or failed.sentence)
+        self.for_the_record, self.findings = failed.sentence, findings
 
 
 def require_passed(findings: Sequence[Finding]) -> None:
     for finding in findings:
         if finding.blocking and not finding.passed:
-            raise Blocked(finding.sentence, findings)
+            raise Blocked(finding, findings)

@@ -100,7 +100,7 @@ def _measure_ids(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
         "with --id, or leave it out with --ignore to number the rows.",
         column,
     )
-    repeated, message = len(np.unique(rows.conflicts[1])), ""
+    repeated, message, quoting = len(np.unique(rows.conflicts[1])), "", ""
     if repeated:
         later, first = rows.conflicts[:, 0]
         who = "1 customer that appears" if repeated == 1 else f"{repeated:,} customers that appear"
@@ -110,7 +110,9 @@ def _measure_ids(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
             f'Segmentation needs one row per customer. If "{column}" is not the customer id, '
             "name the right column with --id."
         )
-    yield Measurement(UNIQUE, repeated, f"{repeated:,} ids with conflicting rows", message, column)
+        quoting = message.replace("(first: ", f'(first: "{customers.ids[first]}", ', 1)
+    observed = f"{repeated:,} ids with conflicting rows"
+    yield Measurement(UNIQUE, repeated, observed, message, column, quoting=quoting)
 
 
 def _varying(customers: Customers) -> int:

@@ -4,6 +4,7 @@ import datetime as dt
 import sys
 
 import dagster as dg
+import pandas as pd
 import pytest
 
 from segmentation_pipeline.errors import InputError
@@ -12,6 +13,7 @@ from segmentation_pipeline.orchestration.faults import fault_in
 from segmentation_pipeline.orchestration.run_options import RunOptions
 from segmentation_pipeline.orchestration.run_queue import PARTITION_TAG
 from segmentation_pipeline.storage.stamps import Stamped
+from segmentation_pipeline_tests.history.operating import files_holding
 from segmentation_pipeline_tests.orchestration.deployment import (
     FEBRUARY,
     JANUARY,
@@ -21,7 +23,7 @@ from segmentation_pipeline_tests.orchestration.deployment import (
     dates,
     keep_header_only,
 )
-from segmentation_pipeline_tests.running import differing, published_tables, table
+from segmentation_pipeline_tests.running import differing, published_tables, segmentation, table
 
 
 def launchpad(**fields):
@@ -157,3 +159,12 @@ def test_a_reading_from_before_a_column_was_ignored_is_not_published(january, mo
     january.drop(months[1])
     assert january.materialize(FEBRUARY, config=launchpad(ignore=["age"])).success
     assert "ignored since" in str(fault_in(january.materialize(JANUARY, later).all_events))
+
+
+def test_the_terminal_quotes_a_repeated_id_and_dagster_does_not(empty, months):
+    rows = pd.read_csv(months[0]).assign(
+        customer_id=lambda t: "Zyzzyva" + (t.index // 2).astype(str)
+    )
+    rows.to_csv(empty.raw / months[0].name, index=False)
+    assert '"Zyzzyva0", rows 2 and 3' in segmentation("run", "--config", empty.config, expect=2).err
+    assert files_holding(empty.out, "Zyzzyva") == []
