@@ -43,7 +43,7 @@ def baselines(table: pd.DataFrame) -> dict[str, tuple[np.ndarray, dict[int, np.n
     matrix = pd.get_dummies(mixed).to_numpy(float)
     by_k = {k: KMeans(k, n_init=10, random_state=0).fit_predict(matrix) for k in KS}
     best = max(KS, key=lambda k: _silhouette(matrix, by_k[k]))
-    fits = [KPrototypes(k, random_state=0, n_jobs=1).fit(mixed) for k in KS]
+    fits = [KPrototypes(k, init="auto", random_state=0, n_jobs=1).fit(mixed) for k in KS]
     bend = knee(np.array([fit.cost_ for fit in fits]))
     return {
         "kmeans_silhouette": (by_k[best], by_k),

@@ -48,8 +48,9 @@ def total_cost(models: list[Any], rows: np.ndarray, categorical: list[int] | Non
 
 
 def race(title: str, rows: np.ndarray, categorical: list[int] | None, peer: str) -> None:
+    # Every package gets a random start, since k-modes runs Cao's only once.
     estimators = {
-        "ours": (KModes, partial(KPrototypes, gamma=GAMMA)),
+        "ours": (partial(KModes, init="auto"), partial(KPrototypes, init="auto", gamma=GAMMA)),
         "FasterKModes": (
             partial(FasterKModes, print_log=False, use_simd=True),
             partial(FasterKPrototypes, print_log=False, gamma=GAMMA),

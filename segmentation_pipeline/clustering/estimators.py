@@ -1,21 +1,31 @@
-"""`KPrototypes` and `KModes`: scikit-learn estimators over the kernel."""
+"""`KPrototypes` and `KModes`: the `kmodes` package's estimators, over the kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from kmodes.util.dissim import euclidean_dissim, matching_dissim
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from segmentation_pipeline.clustering.custom_dissimilarity import CustomFit
 from segmentation_pipeline.clustering.distances import nearest_centre
+from segmentation_pipeline.clustering.lloyd import weigh
 from segmentation_pipeline.clustering.prototypes import Run, best_of_starts, run_from
-from segmentation_pipeline.clustering.starts import plan_starts
-from segmentation_pipeline.clustering.table_coding import TableCoding, split_columns
+from segmentation_pipeline.clustering.row_by_row import run_row_by_row
+from segmentation_pipeline.clustering.starts import cao_start, plan_starts
+from segmentation_pipeline.clustering.table_coding import (
+    TableCoding,
+    read_row_weights,
+    split_columns,
+)
 from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.parallel import cores
+
+Dissimilarity = Callable[..., np.ndarray]
 
 INITS = ("auto", "k-means++", "huang", "cao", "random")
 
@@ -25,8 +35,8 @@ class _Prototypes(ClusterMixin, BaseEstimator):
         self,
         n_clusters: int = 8,
         max_iter: int = 100,
-        *,
-        init: Any = "auto",
+        cat_dissim: Dissimilarity = matching_dissim,
+        init: Any = "Cao",
         n_init: int = 10,
         verbose: int = 0,
         random_state: Any = None,
@@ -34,14 +44,18 @@ class _Prototypes(ClusterMixin, BaseEstimator):
     ) -> None:
         self.n_clusters = n_clusters
         self.max_iter = max_iter
+        self.cat_dissim = cat_dissim
         self.init = init
         self.n_init = n_init
         self.verbose = verbose
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def predict(self, X: Any, categorical: Any = None) -> np.ndarray:
-        """Each row's nearest centre. A level that `fit` did not see matches no centre."""
+    def predict(self, X: Any, categorical: Any = None, sample_weight: Any = None) -> np.ndarray:
+        """Each row's nearest centre. A level that `fit` did not see matches no centre.
+
+        The other arguments have no effect; code written for `kmodes` repeats those of `fit` here.
+        """
         check_is_fitted(self)
         if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
             if missing := [name for name in self.feature_names_in_ if name not in X]:
@@ -49,30 +63,38 @@ class _Prototypes(ClusterMixin, BaseEstimator):
             X = X[self.feature_names_in_]
         columns = split_columns(X)
         if len(columns) != self.n_features_in_:
-            raise ValueError(f"X has {len(columns)} columns, not {self.n_features_in_} as in fit.")
-        return nearest_centre(self._coding.encode(columns, self._weight), self._centres)[0]
+            raise ValueError(
+                f"X has {len(columns)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        points = self._coding.encode(columns, self._weight)
+        if self._custom:
+            return self._custom.predict(points)
+        return nearest_centre(points, self._centres)[0]
 
-    def _fit(self, X: Any, categorical: Sequence[int] | None, gamma: float | None) -> Self:
+    def _fit(
+        self, X: Any, categorical: Sequence[int] | None, gamma: float | None, sample_weight: Any
+    ) -> Self:
         for name in ("n_clusters", "n_init", "max_iter"):
             if not isinstance(value := getattr(self, name), Integral) or value < 1:
                 raise ValueError(f"{name} must be a whole number from 1, not {value!r}.")
         columns = split_columns(X)
         positions = range(len(columns)) if categorical is None else categorical
-        coding, exact = TableCoding.fit(columns, positions)
-        if len(exact) < self.n_clusters:
-            raise ValueError(f"n_clusters={self.n_clusters} is more than the {len(exact)} rows.")
+        coding, points = TableCoding.fit(columns, positions)
+        if len(points) < self.n_clusters:
+            raise ValueError(f"n_clusters={self.n_clusters} is more than the {len(points)} rows.")
+        row_weights = read_row_weights(sample_weight, len(points), self.n_clusters)
         if gamma is None:  # Huang's rule, as in the kmodes package
-            gamma = 0.5 * float(exact.numbers.std(axis=1).mean()) if len(exact.numbers) else 1.0
-        exact = exact.weighted(gamma)
+            gamma = 0.5 * float(points.numbers.std(axis=1).mean()) if len(points.numbers) else 1.0
 
-        # The search runs in single precision, around the mean; the result is exact.
-        origin = exact.numbers.mean(axis=1, keepdims=True)
-        run = self._search(_single(exact, origin), coding, origin)
-        found = run.centres.take(np.flatnonzero(np.bincount(run.labels)))  # equal rows leave spares
-        self._centres = Points(found.numbers + origin, found.codes, exact.weights)
+        dissimilarities = self.cat_dissim, getattr(self, "num_dissim", euclidean_dissim)
+        is_default = dissimilarities == (matching_dissim, euclidean_dissim)
+        fit = self._fit_kernel if is_default else self._fit_custom
+        self.labels_, self.epoch_costs_ = fit(
+            points.weighted(gamma), self._start(coding), row_weights
+        )
         self._coding, self._weight = coding, gamma
-        self.labels_, costs = nearest_centre(exact, self._centres)
-        self.cost_, self.n_iter_ = float(costs.sum()), run.rounds
+        self.cost_, self.n_iter_ = self.epoch_costs_[-1], len(self.epoch_costs_) - 1
         self.cluster_centroids_ = coding.decode(self._centres)
         self.n_features_in_ = len(columns)
         if isinstance(X, pd.DataFrame) and X.columns.is_unique:
@@ -80,23 +102,54 @@ class _Prototypes(ClusterMixin, BaseEstimator):
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         if self.verbose:
-            print(f"Best of {self.n_init} starts: cost {self.cost_:.6g}, {self.n_iter_} iterations")
+            print(f"Best run: cost {self.cost_:.6g}, {self.n_iter_} iterations")
         return self
 
-    def _search(self, points: Points, coding: TableCoding, origin: np.ndarray) -> Run:
+    def _start(self, coding: TableCoding) -> str | Points:
         if not isinstance(self.init, str):
-            start = _single(coding.encode_centres(self.init, self.n_clusters), origin)
-            return run_from(points, start, self.max_iter)
+            return coding.encode_centres(self.init, self.n_clusters)
         if self.init.lower() not in INITS:
             raise ValueError(f"init must be one of {INITS} or the centres, not {self.init!r}.")
+        return self.init.lower()
+
+    def _fit_custom(
+        self, points: Points, start: str | Points, row_weights: np.ndarray | None
+    ) -> tuple[np.ndarray, list[float]]:
+        custom = CustomFit.of(points, self.get_params() | {"init": start}, row_weights)
+        self._custom: CustomFit | None = custom
+        self._centres = custom.centres
+        found = custom.model.labels_  # None where there are no more distinct rows than clusters
+        labels = custom.predict(points) if found is None else found.astype(np.int32)
+        return labels, [float(cost) for cost in custom.model.epoch_costs_]
+
+    def _fit_kernel(
+        self, points: Points, start: str | Points, row_weights: np.ndarray | None
+    ) -> tuple[np.ndarray, list[float]]:
+        """The search runs in single precision, around the mean; labels and last cost are exact."""
+        origin = points.numbers.mean(axis=1, keepdims=True)
+        start = start if isinstance(start, str) else _single(start, origin)
+        run = self._search(_single(points, origin), start, row_weights)
+        sizes = np.bincount(run.labels, row_weights)
+        found = run.centres.take(np.flatnonzero(sizes))  # equal rows leave spares
+        self._custom = None
+        self._centres = Points(found.numbers + origin, found.codes, points.weights)
+        labels, costs = nearest_centre(points, self._centres)
+        weigh(costs, row_weights)
+        return labels, [*run.costs[:-1], float(costs.sum())]
+
+    def _search(self, points: Points, start: str | Points, row_weights: np.ndarray | None) -> Run:
+        if isinstance(start, Points):
+            return run_from(points, start, self.max_iter, row_weights=row_weights, traced=True)
         jobs = self.n_jobs or -1
         return best_of_starts(
             points,
             self.n_clusters,
-            plan_starts(self.init.lower(), self.n_init),
+            plan_starts(start, self.n_init),
             int(check_random_state(self.random_state).randint(2**31 - 1)),
             self.max_iter,
             threads=jobs if jobs > 0 else max(cores() + 1 + jobs, 1),
+            row_weights=row_weights,
+            traced=True,
         )
 
 
@@ -108,14 +161,29 @@ def _single(points: Points, origin: np.ndarray) -> Points:
 class KModes(_Prototypes):
     """k-modes: clusters of categories, by the number of columns on which two rows differ.
 
-    `init` is "auto", "k-means++", "Huang", "Cao", "random" or an array of starting modes. `n_jobs`
-    (all cores by default) does not change the result. After `fit`: `labels_`, `cost_`, `n_iter_`
-    and `cluster_centroids_`, of shape (clusters, columns).
+    `init` is "Cao" or an array of starting modes, which are run once and give the clusters that
+    `kmodes` gives, or one of the random starts "auto", "k-means++", "Huang" and "random". `n_jobs`
+    (all cores by default) does not change the result. After `fit`: `labels_`, `cost_`, `n_iter_`,
+    `epoch_costs_` and `cluster_centroids_`, of shape (clusters, columns).
     """
 
-    def fit(self, X: Any, y: Any = None, categorical: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, categorical: Any = None
+    ) -> Self:
         """Cluster the rows of `X`. Every column is a category, and missing is a level."""
-        return self._fit(X, None, 1.0)
+        return self._fit(X, None, 1.0, sample_weight)
+
+    def _search(self, points: Points, start: str | Points, row_weights: np.ndarray | None) -> Run:
+        if start == "cao":
+            start = points.take(cao_start(points.codes, self.n_clusters))
+        if isinstance(start, Points):
+            return run_row_by_row(points, start, self.max_iter, row_weights)
+        return super()._search(points, start, row_weights)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
+        return tags
 
 
 class KPrototypes(_Prototypes):
@@ -123,15 +191,17 @@ class KPrototypes(_Prototypes):
 
     `gamma` defaults to half the numbers' mean standard deviation; `gamma_` is the value used.
     `cluster_centroids_` has the numbers first, then the categories. Otherwise as `KModes`, with
-    starting centres given as `[numbers, categories]`.
+    starting centres given as `[numbers, categories]`. Cao's start fixes only the categories, so it
+    is random here too.
     """
 
     def __init__(
         self,
         n_clusters: int = 8,
         max_iter: int = 100,
-        *,
-        init: Any = "auto",
+        num_dissim: Dissimilarity = euclidean_dissim,
+        cat_dissim: Dissimilarity = matching_dissim,
+        init: Any = "Cao",
         n_init: int = 10,
         gamma: float | None = None,
         verbose: int = 0,
@@ -139,30 +209,46 @@ class KPrototypes(_Prototypes):
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(
-            n_clusters,
-            max_iter=max_iter,
-            init=init,
-            n_init=n_init,
-            verbose=verbose,
-            random_state=random_state,
-            n_jobs=n_jobs,
+            n_clusters, max_iter, cat_dissim, init, n_init, verbose, random_state, n_jobs
         )
+        self.num_dissim = num_dissim
         self.gamma = gamma
 
-    def fit(self, X: Any, y: Any = None, categorical: Any = None) -> Self:
+    @property
+    def gamma(self) -> float | None:
+        """The value given or, failing that, the one that `fit` worked out, as in `kmodes`.
+
+        The parameter itself stays None, so a clone or a second fit works out its own.
+        """
+        given = vars(self)["gamma"]
+        return getattr(self, "gamma_", None) if given is None else given
+
+    @gamma.setter
+    def gamma(self, value: float | None) -> None:
+        vars(self)["gamma"] = value
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return super().get_params(deep) | {"gamma": vars(self)["gamma"]}
+
+    def fit(
+        self, X: Any, y: Any = None, categorical: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Cluster the rows of `X`.
 
         `categorical` lists the positions (or, for a DataFrame, names) of the category columns. A
         DataFrame's default is every column that is not a number.
         """
-        if self.gamma is not None and not 0 <= self.gamma < np.inf:
-            raise ValueError(f"gamma must be 0 or more, not {self.gamma!r}.")
+        gamma = vars(self)["gamma"]
+        if gamma is not None and not 0 <= gamma < np.inf:
+            raise ValueError(f"gamma must be 0 or more, not {gamma!r}.")
         names = list(X.columns) if isinstance(X, pd.DataFrame) else []
         if categorical is None:
             if not names:
                 raise ValueError("Pass categorical=[positions], or a DataFrame.")
             categorical = [at for at, dtype in enumerate(X.dtypes) if dtype.kind not in "iuf"]
         listed: Any = [categorical] if isinstance(categorical, Integral | str) else categorical
-        self._fit(X, [names.index(c) if isinstance(c, str) else c for c in listed], self.gamma)
+        self._fit(
+            X, [names.index(c) if isinstance(c, str) else c for c in listed], gamma, sample_weight
+        )
         self.gamma_ = self._weight
         return self

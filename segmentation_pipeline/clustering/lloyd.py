@@ -1,6 +1,7 @@
 """One run of Lloyd's algorithm under the mixed distance.
 
 With no categories this is k-means, with no numbers k-modes, and with both k-prototypes.
+`row_weights` is None where every row counts once, and numba then compiles the weighting away.
 """
 
 from typing import NamedTuple
@@ -25,9 +26,9 @@ class Tally(NamedTuple):
     offsets: np.ndarray  # (category columns + 1,): where each column's levels start in `counts`
 
     @classmethod
-    def empty(cls, numbers: int, offsets: np.ndarray, k: int) -> "Tally":
-        counts = np.zeros((offsets[-1], k), np.int64)
-        return cls(np.zeros(k, np.int64), np.zeros((numbers, k)), counts, offsets)
+    def empty(cls, numbers: int, offsets: np.ndarray, k: int, weighted: bool = False) -> "Tally":
+        counts = np.zeros((offsets[-1], k), np.float64 if weighted else np.int64)
+        return cls(np.zeros(k, counts.dtype), np.zeros((numbers, k)), counts, offsets)
 
 
 @kernel
@@ -44,7 +45,14 @@ def total(values: np.ndarray) -> float:
 
 
 @kernel
-def plus_plus(rows: Arrays, draws: np.ndarray) -> np.ndarray:
+def weigh(costs: np.ndarray, row_weights: np.ndarray | None) -> None:
+    if row_weights is not None:
+        for i in range(len(costs)):
+            costs[i] *= row_weights[i]
+
+
+@kernel
+def plus_plus(rows: Arrays, draws: np.ndarray, row_weights: np.ndarray | None) -> np.ndarray:
     """Greedy k-means++: the rows to start from. `draws` is (clusters, tries), uniform in [0, 1)."""
     count = rows[0].shape[1]
     closest = np.empty(count, rows[0].dtype)
@@ -52,6 +60,7 @@ def plus_plus(rows: Arrays, draws: np.ndarray) -> np.ndarray:
     chosen = np.empty(len(draws), np.int64)
     chosen[0] = int(draws[0, 0] * count)
     all_distances(rows, rows, chosen[0], closest)
+    weigh(closest, row_weights)
     block_costs = np.empty((count + BLOCK - 1) // BLOCK)
     for centre in range(1, len(draws)):
         for block in range(len(block_costs)):
@@ -60,6 +69,7 @@ def plus_plus(rows: Arrays, draws: np.ndarray) -> np.ndarray:
         for draw in draws[centre]:
             row = _weighted_pick(closest, block_costs, draw)
             all_distances(rows, rows, row, trial)
+            weigh(trial, row_weights)
             for i in range(count):
                 trial[i] = min(trial[i], closest[i])
             cost = total(trial)
@@ -85,7 +95,12 @@ def _weighted_pick(weights: np.ndarray, block_weights: np.ndarray, draw: float) 
 
 @kernel
 def assign(
-    rows: Arrays, centres: Arrays, labels: np.ndarray, costs: np.ndarray, tally: Tally
+    rows: Arrays,
+    centres: Arrays,
+    labels: np.ndarray,
+    costs: np.ndarray,
+    tally: Tally,
+    row_weights: np.ndarray | None,
 ) -> int:
     """Give each row its nearest centre and return how many moved. A label of -1 is none yet.
 
@@ -104,19 +119,21 @@ def assign(
             found += nearest[i] != before[i]
         for i in movers[:found]:
             row, new, old = np.uint64(start + i), np.uint32(nearest[i]), np.uint32(before[i])
-            sizes[new] += 1
+            weight = np.uint8(1) if row_weights is None else row_weights[row]
+            sizes[new] += weight
             for j in range(len(numbers)):
-                sums[j, new] += numbers[j, row]
+                sums[j, new] += weight * numbers[j, row]
             for j in range(len(codes)):
-                counts[np.uint64(offsets[j] + codes[j, row]), new] += 1
+                counts[np.uint64(offsets[j] + codes[j, row]), new] += weight
             if before[i] >= 0:
-                sizes[old] -= 1
+                sizes[old] -= weight
                 for j in range(len(numbers)):
-                    sums[j, old] -= numbers[j, row]
+                    sums[j, old] -= weight * numbers[j, row]
                 for j in range(len(codes)):
-                    counts[np.uint64(offsets[j] + codes[j, row]), old] -= 1
+                    counts[np.uint64(offsets[j] + codes[j, row]), old] -= weight
             before[i] = nearest[i]
         moved += found
+    weigh(costs, row_weights)
     return moved
 
 
@@ -153,16 +170,29 @@ def _revive(rows: Arrays, centres: Arrays, costs: np.ndarray, sizes: np.ndarray)
 
 @kernel
 def iterate(
-    rows: Arrays, centres: Arrays, labels: np.ndarray, tally: Tally, rounds: int, settled: int
-) -> tuple[float, int]:
-    """Improve `centres` in place until at most `settled` rows move. Returns cost and rounds."""
+    rows: Arrays,
+    centres: Arrays,
+    labels: np.ndarray,
+    tally: Tally,
+    rounds: int,
+    settled: int,
+    row_weights: np.ndarray | None,
+    traced: bool,
+) -> tuple[list[float], int]:
+    """Improve `centres` in place until at most `settled` rows move. Returns costs and rounds.
+
+    The costs end with the final one. If `traced`, the cost before each round precedes it.
+    """
     costs = np.empty(len(labels), rows[0].dtype)
-    assign(rows, centres, labels, costs, tally)
-    done = 0
+    assign(rows, centres, labels, costs, tally, row_weights)
+    done, trace = 0, []
     while done < rounds:
+        if traced:
+            trace.append(total(costs))
         done += 1
         recentre(centres, tally)
         revived = _revive(rows, centres, costs, tally.sizes)
-        if assign(rows, centres, labels, costs, tally) <= settled and not revived:
+        if assign(rows, centres, labels, costs, tally, row_weights) <= settled and not revived:
             break
-    return total(costs), done
+    trace.append(total(costs))
+    return trace, done

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -31,8 +32,12 @@ POLISH_PASSES = 12
 class Run:
     centres: Points
     labels: np.ndarray
-    cost: float
+    costs: list[float]  # at the end and, if the run is traced, before each round on all rows
     rounds: int
+
+    @property
+    def cost(self) -> float:
+        return self.costs[-1]
 
 
 def level_offsets(*parts: Points) -> np.ndarray:
@@ -46,13 +51,17 @@ def run_from(
     rounds: int = MAX_ROUNDS,
     settled: int = 0,
     offsets: np.ndarray | None = None,
+    row_weights: np.ndarray | None = None,
+    traced: bool = False,
 ) -> Run:
     centres = Points(centres.numbers.copy(), centres.codes.copy(), points.weights)
     offsets = level_offsets(points) if offsets is None else offsets
     labels = np.full(len(points), -1, np.int32)
-    tally = Tally.empty(len(points.numbers), offsets, len(centres))
-    cost, done = iterate(points.arrays, centres.arrays, labels, tally, rounds, settled)
-    return Run(centres, labels, cost, done)
+    tally = Tally.empty(len(points.numbers), offsets, len(centres), row_weights is not None)
+    costs, done = iterate(
+        points.arrays, centres.arrays, labels, tally, rounds, settled, row_weights, traced
+    )
+    return Run(centres, labels, costs, done)
 
 
 def best_of_starts(
@@ -62,37 +71,52 @@ def best_of_starts(
     seed: int,
     rounds: int = MAX_ROUNDS,
     threads: int | None = None,
+    row_weights: np.ndarray | None = None,
+    traced: bool = False,
 ) -> Run:
     """The cheapest of one run for each of `inits`. Every start has its own random numbers."""
     offsets = level_offsets(points)
-    scouted = points
+    run_on_all = partial(run_from, points, offsets=offsets, row_weights=row_weights, traced=traced)
+    scouted, scouted_weights = points, row_weights
     if len(points) > 2 * SCOUT_ROWS and 100 * k < SCOUT_ROWS:
-        scouted = points.take(sample_rows(len(points), SCOUT_ROWS, seed))
+        sample = sample_rows(len(points), SCOUT_ROWS, seed)
+        scouted = points.take(sample)
+        scouted_weights = None if row_weights is None else row_weights[sample]
     draws = np.random.default_rng([seed, k]).random((len(inits), k, 2 + int(np.log(k))))
     settled = int(NEARLY_SETTLED * len(scouted))
 
-    def scout(start: int) -> tuple[float, Points, int]:
+    def scout(start: int) -> tuple[list[float], Points, int]:
         if inits[start] == "k-means++" or not len(points.codes):
-            rows = plus_plus(scouted.arrays, draws[start])
+            rows = plus_plus(scouted.arrays, draws[start], scouted_weights)
         else:
             rows = classic_start(scouted, k, inits[start], int(draws[start, 0, 0] * 2**31))
-        run = run_from(scouted, scouted.take(rows), rounds, settled, offsets)
-        return run.cost, run.centres, run.rounds
+        run = run_from(
+            scouted, scouted.take(rows), rounds, settled, offsets, scouted_weights, traced
+        )
+        return run.costs, run.centres, run.rounds
 
-    def finish(start: tuple[float, Points, int]) -> Run:
-        _, centres, used = start
-        run = run_from(points, centres, max(rounds - used, 0), 0, offsets)
-        return replace(run, rounds=min(run.rounds + used, rounds))
+    def finish(start: tuple[list[float], Points, int]) -> Run:
+        costs, centres, used = start
+        run = run_on_all(centres, max(rounds - used, 0))
+        earlier = costs[:-1] if scouted is points else []
+        return replace(run, costs=earlier + run.costs, rounds=min(run.rounds + used, rounds))
 
-    ranked = sorted(thread_map(scout, range(len(inits)), threads), key=lambda start: start[0])
+    ranked = sorted(thread_map(scout, range(len(inits)), threads), key=lambda start: start[0][-1])
     finalists = ranked[: max(FINALISTS, len(inits) // STARTS_PER_FINALIST)]
     best = min(thread_map(finish, finalists, threads), key=lambda run: run.cost)
     for turn in range(len(inits) // STARTS_PER_SWAP_ROUND):
-        best = _swap_round(points, best, np.random.default_rng([seed, k, turn]), threads)
+        random = np.random.default_rng([seed, k, turn])
+        best = _swap_round(points, best, run_on_all, random, threads)
     return best
 
 
-def _swap_round(points: Points, best: Run, random: np.random.Generator, threads: int | None) -> Run:
+def _swap_round(
+    points: Points,
+    best: Run,
+    run_on_all: Callable[[Points], Run],
+    random: np.random.Generator,
+    threads: int | None,
+) -> Run:
     """Restart from the best run with one centre moved to a random row, and keep any gain.
 
     Modes stick in many shallow optima, which fresh starts alone seldom get past.
@@ -104,7 +128,7 @@ def _swap_round(points: Points, best: Run, random: np.random.Generator, threads:
             points.numbers[:, row],
             points.codes[:, row],
         )
-    runs = thread_map(lambda start: run_from(points, start), centres, threads)
+    runs = thread_map(run_on_all, centres, threads)
     return min([best, *runs], key=lambda run: run.cost)
 
 
@@ -117,7 +141,7 @@ def polish(centres: Points, parts: Sequence[Points], view: Callable[[Points], Po
         points = view(part)
         tally = Tally.empty(len(points.numbers), offsets, len(centres))
         labels, costs = np.full(len(points), -1, np.int32), np.empty(len(points), np.float32)
-        assign(points.arrays, centres.arrays, labels, costs, tally)
+        assign(points.arrays, centres.arrays, labels, costs, tally, None)
         return total(costs), tally
 
     before = np.inf

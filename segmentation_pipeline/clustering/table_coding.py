@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_array
 
 from segmentation_pipeline.clustering.distances import kernel
 from segmentation_pipeline.features.points import Points
@@ -20,13 +21,32 @@ def split_columns(table: Any) -> list[Any]:
             np.asarray(c) if type(c) is pd.arrays.NumpyExtensionArray else c for c in columns
         ]
     else:
-        array = table if isinstance(table, np.ndarray) else np.array(table, dtype=object)
-        if array.ndim != 2:
-            raise ValueError(f"X must be a table of rows and columns, not of shape {array.shape}.")
+        if isinstance(table, Sequence):  # or numbers beside text would become text
+            table = np.array(table, dtype=object)
+        array = check_array(table, dtype=None, ensure_all_finite=False, input_name="X")
         columns = list(np.ascontiguousarray(array.T))
     if not columns or not len(columns[0]):
         raise ValueError("X is empty.")
     return columns
+
+
+def read_row_weights(sample_weight: Any, rows: int, k: int) -> np.ndarray | None:
+    """The weights, rounded so that every sum of them is exact.
+
+    Rows enter and leave a cluster's tally, and one that all have left must weigh exactly 0.
+    """
+    if sample_weight is None:
+        return None
+    weights = check_array(sample_weight, dtype=float, ensure_2d=False, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, and X has {rows} rows.")
+    if weights.min() < 0:
+        raise ValueError("sample_weight holds a negative weight.")
+    step = 2 * np.spacing(weights.sum())
+    weights = np.round(weights / step) * step
+    if np.count_nonzero(weights) < k:
+        raise ValueError(f"sample_weight needs a weight above zero for each of {k} clusters.")
+    return weights
 
 
 @dataclass(frozen=True)
@@ -59,10 +79,10 @@ class TableCoding:
         if table.shape[1] != len(positions):
             raise ValueError(f"init has {table.shape[1]} columns, and X {len(positions)}.")
         columns = list(table.T[np.argsort(positions)])
-        for at, levels in self.levels.items():
-            if not {*columns[at]} <= {*levels}:  # the kmodes package takes positions in `levels`
+        if strange := [at for at, own in self.levels.items() if not {*columns[at]} <= {*own}]:
+            for at, levels in self.levels.items():  # the kmodes package takes positions in `levels`
                 if not {*columns[at]} <= {*range(len(levels))}:
-                    raise ValueError(f"init holds a level that column {at} does not have.")
+                    raise ValueError(f"init holds a level that column {strange[0]} does not have.")
                 columns[at] = levels[columns[at].astype(int)]
         return self.encode(columns, 1.0)
 
@@ -79,7 +99,8 @@ class TableCoding:
             try:
                 out[:] = columns[at]
             except (TypeError, ValueError) as error:
-                raise ValueError(f"Column {at} is not all numbers. Is it categorical?") from error
+                message = f"Column {at} is not all numbers ({error}). Is it categorical?"
+                raise type(error)(message) from error
             if not np.isfinite(out).all():
                 raise ValueError(f"Column {at} holds NaN or infinity. Fill or drop those rows.")
         small = all(len(levels) <= _BYTE_LEVELS for levels in self.levels.values())

@@ -79,6 +79,37 @@ def test_starting_modes_may_be_levels_or_their_codes():
         ]
 
 
+def test_starting_modes_are_all_codes_if_one_is_not_a_level():
+    model = KModes(2, init=[[0, 1], [1, 2]]).fit([[1, 1], [1, 2], [2, 3], [2, 3]])
+    assert model.epoch_costs_[0] == 1
+    assert model.predict([[1, 2], [2, 3]]).tolist() == [0, 1]
+
+
+def test_weights_worked_by_hand():
+    model = KPrototypes(2, gamma=3, random_state=0)
+    model.fit(FOUR, categorical=[1], sample_weight=[1.5, 0.5, 1, 3])
+    assert sorted(model.cluster_centroids_.tolist()) == [[0.5, "a"], [13.0, "c"]]
+    assert model.cost_ == 1.5 * 0.25 + 0.5 * 2.25 + (9 + 3) + 3 * 1
+
+
+def test_a_weight_counts_as_that_many_rows(planted):
+    table = planted[0]
+    weights = np.random.default_rng(0).integers(0, 5, len(table))
+    start = [table.select_dtypes(kind).to_numpy()[:5] for kind in ("number", "category")]
+    weighted = KPrototypes(5, init=start, gamma=1).fit(table, sample_weight=weights)
+    repeated = KPrototypes(5, init=start, gamma=1).fit(table.loc[table.index.repeat(weights)])
+    assert_array_equal(weighted.labels_.repeat(weights), repeated.labels_)
+    assert_allclose(weighted.epoch_costs_, repeated.epoch_costs_, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("copies", "n_init"), [(1, 1), (1, 50), (7_000, 2)])
+def test_rows_without_weight_get_no_cluster(copies, n_init):
+    table = pd.DataFrame([*FOUR, [1000.0, "z"]] * copies)
+    model = KPrototypes(2, gamma=3, init="auto", n_init=n_init, random_state=0)
+    model.fit(table, sample_weight=[0.1, 0.1, 0.1, 0.1, 0] * copies)
+    assert model.cost_ == pytest.approx(1.3 * copies)
+
+
 def test_threads_do_not_change_the_result(planted):
     one, four = (KPrototypes(7, random_state=3, n_jobs=n).fit(planted[0]) for n in (1, 4))
     assert_array_equal(one.labels_, four.labels_)
@@ -113,6 +144,10 @@ def test_it_clones_and_pickles_like_an_estimator(planted):
         (FOUR, {"categorical": [5]}, "2 columns"),
         (FOUR, {"categorical": [0]}, "Column 1 is not all numbers"),
         ([[np.nan, "a"], [1, "b"]], {"categorical": [1]}, "NaN"),
+        (FOUR, {"categorical": [1], "sample_weight": [1, 1]}, "X has 4 rows"),
+        (FOUR, {"categorical": [1], "sample_weight": [1, 1, 1, -1]}, "negative"),
+        (FOUR, {"categorical": [1], "sample_weight": [1, 1, 1, np.nan]}, "NaN"),
+        (FOUR, {"categorical": [1], "sample_weight": [1, 0, 0, 0]}, "each of 2 clusters"),
         (FOUR[:1], {"categorical": [1]}, "more than the 1 rows"),
     ],
 )

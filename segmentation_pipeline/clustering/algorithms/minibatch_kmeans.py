@@ -27,7 +27,7 @@ def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Mod
         draws = np.random.default_rng([seed, k]).random((k, SEEDING_TRIES))
         estimator = MiniBatchKMeans(
             k,
-            init=matrix[plus_plus(features.points.arrays, draws)],
+            init=matrix[plus_plus(features.points.arrays, draws, None)],
             n_init=1,
             batch_size=int(params["batch_size"]),
             compute_labels=False,
