@@ -16,12 +16,44 @@ _INTRODUCTION = f"""\
 
 <!-- Generated from segmentation_pipeline/storage/schemas.py by `make docs`. -->
 
-Each table is one file per snapshot, `OUT/<table>/snapshot_date=YYYY-MM-DD/data.parquet`, so one
-call reads its whole history, with `snapshot_date` as a column:
+Each table is one file per snapshot, `OUT/<table>/snapshot_date=YYYY-MM-DD/data.parquet`, and the
+date is in the folder's name only. Each call below reads a table's whole history, with
+`snapshot_date` as a date. A column that only some snapshots have is null in the others.
+
+DuckDB:
 
 ```sql
-SELECT * FROM read_parquet('data/output/assignments/*/*.parquet', hive_partitioning = true)
+FROM read_parquet('data/output/customers/*/*.parquet',
+                  hive_partitioning = true, union_by_name = true)
 ```
+
+pandas and polars take a folder's columns from its first file, so give them the files one by one:
+
+```python
+from pathlib import Path
+
+files = sorted(Path("data/output/customers").glob("*/*.parquet"))
+```
+
+```python
+import pandas as pd
+
+table = pd.concat(
+    [pd.read_parquet(f).assign(snapshot_date=pd.Timestamp(f.parent.name[-10:])) for f in files],
+    ignore_index=True,
+)
+```
+
+```python
+import polars as pl
+
+table = pl.concat(
+    [pl.read_parquet(f, hive_partitioning=True) for f in files], how="diagonal_relaxed"
+)
+```
+
+[queries.md](queries.md) has the steps for Spark and Power BI, and views that hide a snapshot while
+it is being published.
 
 Apart from `customers`, a table's schema is the same for every input. Rows about customers keep
 the input's order. `candidates` and `model_labels` describe the snapshot's own sweep. The others
