@@ -3,6 +3,10 @@
 from importlib import import_module
 from typing import Any
 
+from segmentation_pipeline.home import stand_in_for_home
+
+stand_in_for_home()  # before any library looks for one
+
 # Imported on first use, so that the command line starts without numba or scikit-learn.
 _PUBLIC = {
     "InputError": "errors",

@@ -6,6 +6,8 @@ inner loops vectorise and a row's result never depends on its neighbours or on t
 Numba caches each kernel by its own file's age: after a change here, delete the `*.nbi` files.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,15 @@ from segmentation_pipeline.features.points import Points
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 BLOCK = 512  # rows; a block of a typical table stays in the first-level cache
-kernel: Any = njit(nogil=True, cache=True, error_model="numpy")
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, and keep the result if numba has a folder for it."""
+    jit = partial(njit, function, nogil=True, error_model="numpy")
+    try:
+        return jit(cache=True)
+    except RuntimeError:  # not beside the package, nor in the home, nor at NUMBA_CACHE_DIR
+        return jit(cache=False)
 
 
 @kernel
