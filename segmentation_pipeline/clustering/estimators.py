@@ -220,15 +220,15 @@ class KPrototypes(_Prototypes):
 
         The parameter itself stays None, so a clone or a second fit works out its own.
         """
-        given = vars(self)["gamma"]
+        given = self.__dict__["gamma"]
         return getattr(self, "gamma_", None) if given is None else given
 
     @gamma.setter
     def gamma(self, value: float | None) -> None:
-        vars(self)["gamma"] = value
+        self.__dict__["gamma"] = value
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return super().get_params(deep) | {"gamma": vars(self)["gamma"]}
+        return super().get_params(deep) | {"gamma": self.__dict__["gamma"]}
 
     def fit(
         self, X: Any, y: Any = None, categorical: Any = None, sample_weight: Any = None
@@ -238,7 +238,7 @@ class KPrototypes(_Prototypes):
         `categorical` lists the positions (or, for a DataFrame, names) of the category columns. A
         DataFrame's default is every column that is not a number.
         """
-        gamma = vars(self)["gamma"]
+        gamma = self.__dict__["gamma"]
         if gamma is not None and not 0 <= gamma < np.inf:
             raise ValueError(f"gamma must be 0 or more, not {gamma!r}.")
         names = list(X.columns) if isinstance(X, pd.DataFrame) else []
