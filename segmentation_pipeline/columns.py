@@ -50,6 +50,7 @@ class Reason(StrEnum):
     NAMES = auto()
     ADDRESSES = auto()
     POSTAL_CODES = auto()
+    BIRTHDAYS = auto()
     COORDINATES = auto()
     NETWORK_ADDRESSES = auto()
     OFFICIAL_NUMBERS = auto()

@@ -11,6 +11,7 @@ from segmentation_pipeline.spelling import UNNAMED
 WORDS = Vocabulary("segmentation_pipeline.headers", "words.toml")
 
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "key", "ref", "reference", "hash", "token"}
+_PLAIN_IDS = {"id", "uid", "uuid", "guid", "identifier", "cid", "recordid", "identifiant", "ид"}
 _COUNTING = {"num", "number", "nr", "no", "nb"}
 _FLAG = {"is", "has", "was", "flag", "ind", "indicator"}
 _INDEX = re.compile(
@@ -35,7 +36,7 @@ def _key_of(*parties: str, within: bool = False) -> re.Pattern[str]:
     if within:
         return re.compile(f".*{party}{key}")
     # "Number of customers" counts them.
-    return re.compile(f"{link}?{party}(unique)?{key}|{key}(?!of){link}?{party}")
+    return re.compile(f"{link}?{party}(unique)?{key}|{key}(?!of){link}{{0,2}}{party}")
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Name:
         for key, party in ((Key.CUSTOMER, "customer"), (Key.HOLDER, "holder")):
             if _key_of(party).fullmatch(self.joined):
                 return key
-        if self.joined in ("id", "uid", "uuid", "guid", "identifier", "cid", "identifiant", "ид"):
+        if self.joined in _PLAIN_IDS:
             return Key.PLAIN
         keyed = _key_of("customer", "holder", "record", "order", within=True).fullmatch(self.joined)
         named = self.last in _ID_WORDS or self.words[:1] == ("id",)
@@ -96,12 +97,18 @@ class Name:
 
     @cached_property
     def is_measure(self) -> bool:
-        counts = (
-            len(self.words) > 1
-            and self.words[0] in _COUNTING
-            and not self.has("phone", "address", "card")
-        )
+        counts = self.counts and not self.has("phone", "address", "card")
         return (counts or self.has("measure")) and _FLAG.isdisjoint(self.words) and not self.key
+
+    @property
+    def counts(self) -> bool:
+        return len(self.words) > 1 and self.words[0] in _COUNTING
+
+    @property
+    def is_quantity(self) -> bool:
+        """A measure by more than a word such as "of" or "value", which a phone's header has too."""
+        weak = {*_COUNTING, "n", "of", "value"}
+        return self.is_measure and Name(" ".join(w for w in self.words if w not in weak)).is_measure
 
     @property
     def is_code(self) -> bool:

@@ -19,7 +19,12 @@ MISSING = (
     *("#name?", "#num!"),
 )
 # Among numbers or dates these mean missing. Among words they are answers.
-NO_AMOUNT = (*MISSING, "none", "nil", "unknown", "missing")
+_NO_ANSWER = (
+    "don't know, don\u2019t know, dont know, not sure, refused, no answer, not applicable, "
+    "prefer not to say, weiß nicht, keine angabe, ne sait pas, je ne sais pas, no sabe, no sé, "
+    "não sei, non so, weet niet, nie wiem, не знаю, 不知道, わからない"
+)
+NO_AMOUNT = (*MISSING, "none", "nil", "unknown", "missing", *_NO_ANSWER.split(", "))
 PLAINLY = 5  # different values; fewer that are written another way may be slips of the hand
 SLIP_SHARE = 0.01  # so few values written the other way are slips, and more are a mixture
 _LARGEST_WHOLE = 2.0**63

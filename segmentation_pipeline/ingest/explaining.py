@@ -34,6 +34,7 @@ _WORDS = {
     Reason.NAMES: "names",
     Reason.ADDRESSES: "addresses",
     Reason.POSTAL_CODES: "postal codes",
+    Reason.BIRTHDAYS: "birthdays without a year",
     Reason.COORDINATES: "coordinates",
     Reason.NETWORK_ADDRESSES: "network addresses",
     Reason.OFFICIAL_NUMBERS: "official identifiers",

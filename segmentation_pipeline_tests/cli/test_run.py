@@ -108,7 +108,7 @@ def test_twenty_customers(rows, tmp_path):
         (
             lambda rows: rows.assign(customer_id=np.arange(400) // 4 + 1000),
             [],
-            "first: rows 2 and 3",
+            '"1000", rows 2 and 3',
         ),
         (lambda rows: rows[["customer_id"]].assign(plan="Basic", spend=3.5), [], "nothing varies"),
         (lambda rows: rows.assign(customer_id=rows.customer_id[::2]), [], "200 of 400 rows"),

@@ -24,9 +24,12 @@ def is_sensitive(sample: ColumnSample) -> bool:
         return False
     if sample.distinct <= 2 and name.says_only("sensitive_level", beside=_BESIDE):
         return True
-    if name.says_only("sensitive", beside=_BESIDE):
-        # A genre is a gender in French, and the values show which.
-        return name.last != "genre" or sample.distinct <= 3
+    if name.has("plainly_sensitive") and not name.is_quantity:
+        return True
+    # An account's health is a score. A genre is a gender in French, and the values show which.
+    of_account = name.last in ("health", "disabled") and name.has("customer", "holder")
+    if name.says_only("sensitive", beside=_BESIDE) and not of_account and name.last != "genre":
+        return True
     if sample.distinct <= 2 and Name(" ".join(name.words[:1])).says_only("sensitive"):
         return len(name.words) == 2 and name.words[0] != "health"  # one-hot, as in race_white
     if sample.distinct > FEW_LEVELS or not sample.is_text or name.has("label"):
@@ -35,7 +38,7 @@ def is_sensitive(sample: ColumnSample) -> bool:
     telling = np.array([level.says_only("sensitive_level") for level in levels], bool)
     initials = {level.joined for level in levels} - {"u", "x", "d", "o", "unknown", "other"}
     by_words = telling.sum() > 1 and sample.counts[telling].sum() >= SENSITIVE_SHARE * sample.filled
-    return by_words or initials in ({"m", "f"}, {"m", "w"}, {"м", "ж"})
+    return by_words or initials in ({"m", "f"}, {"m", "w"}, {"h", "f"}, {"h", "m"}, {"м", "ж"})
 
 
 def tools_own(samples: Mapping[str, ColumnSample]) -> dict[str, Reason]:

@@ -107,7 +107,8 @@ def _choose(
     for sample in candidates:
         name, reason = sample.name, Reason.NAMED_ID
         if name.key >= Key.PLAIN:
-            if name.last == "code" and sample.distinct <= min(FEW_LEVELS, sample.filled / 2):
+            may_be_levels = name.last == "code" or name.counts
+            if may_be_levels and sample.distinct <= min(FEW_LEVELS, sample.filled / 2):
                 continue
             rank = float(name.key)
         elif wary and len(rows) < TINY:

@@ -41,7 +41,11 @@ def is_hindsight(name: Name, outcomes: Collection[Name]) -> bool:
     """Whether the name gives an outcome away: a churn score, a cancellation date or reason."""
     if name.has("churn"):
         return True
-    dated = name.has("date") or name.last in ("at", "on", "am") or name.joined.endswith("日")
+    dated = (
+        name.has("date")
+        or not {"at", "on", "am", "time"}.isdisjoint(name.words[1:])
+        or name.joined.endswith("日")
+    )
     if (
         name.has("ending")
         and (dated or name.has("why") or name.words[0] == "data")

@@ -18,6 +18,7 @@ _PROPER = (
 _LOWER = r"^[\pL\pM'.-]+( [\pL\pM'.-]+){0,2}$"
 _FULL_NAME = r"^\p{Lu}[\pL\pM'.-]*,?( [\pL\pM'.-]+){0,2} \p{Lu}[\pL\pM'.-]+$"
 _LOCALES = "en_US en_GB en_IN de_DE fr_FR es_ES pt_BR it_IT nl_NL pl_PL ru_RU zh_CN ja_JP tr_TR"
+SENSITIVE = ("sensitive", "plainly_sensitive")
 _PEOPLE = ("person", "customer", "holder")
 
 
@@ -28,19 +29,26 @@ def holds_names(sample: ColumnSample) -> bool:
     whose = f"(.*{WORDS.pattern(*_PEOPLE, 'bearer')}s?)?{WORDS.pattern('name')}\\d*"
     named = re.fullmatch(whose, name.joined) or name.says_only("name", beside=(*_PEOPLE, "bearer"))
     if named or (name.has("personal_name") and not name.ends_in("label", "place", "measure")):
-        return name.last != "login" or sample.uniqueness > MOST
+        may_be_choice = "login" in name.words or (
+            sample.distinct == 2 and sample.share(r"^\pL$") == 1
+        )
+        return not may_be_choice or sample.uniqueness > MOST
     of_person = name.ends_in(*_PEOPLE) or name.key >= Key.PLAIN
     if of_person and sample.share(_FULL_NAME) >= MOST and not name.has("outcome"):
-        return True
-    if sample.distinct < FEWEST or name.has("label", "thing", "place", "sensitive", "list"):
+        return sample.distinct >= FEWEST or sample.uniqueness > MOST or _listed(sample) >= 0.3
+    if sample.distinct < FEWEST or name.has("label", "thing", "place", *SENSITIVE, "list"):
         return False
     is_proper = sample.share(_PROPER) >= MOST and sample.share(r"^\p{Lu}{2,5}$") < 0.5
     if is_proper and sample.distinct > MANY and name.key < Key.PLAIN:
         return True
     if not is_proper and sample.share(_LOWER) < MOST:
         return False
+    return _listed(sample) >= (LISTED_SHARE if is_proper else MOST)
+
+
+def _listed(sample: ColumnSample) -> float:
     texts = sample.texts[:LOOKED_UP].to_pylist()
-    return sum(map(_is_listed, texts)) >= (LISTED_SHARE if is_proper else MOST) * len(texts)
+    return sum(map(_is_listed, texts)) / len(texts)
 
 
 def _is_listed(text: str) -> bool:

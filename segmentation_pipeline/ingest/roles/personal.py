@@ -68,8 +68,10 @@ def _by_values(sample: ColumnSample) -> Reason | None:
         return Reason.EMAILS
     if sample.share(r"^[\da-fA-F]*[.:][\da-fA-F.:]{4,}$") >= MOST and _is_network(sample):
         return Reason.NETWORK_ADDRESSES
+    if sample.share(r"^\d{3}-\d\d-\d{4}$") >= MOST:
+        return Reason.OFFICIAL_NUMBERS
     if name.key:  # account numbers are grouped as phone numbers are
-        if sample.share(r"^'?\+\d") >= MOST:
+        if sample.share(r"^'?\+\d|^\(\d{2,4}\) ?\d") >= MOST:
             return Reason.PHONES
     elif sample.share(PHONE) >= CONTACT_SHARE or sample.share(_INTERNATIONAL) >= MOST:
         return Reason.PHONES
@@ -104,16 +106,25 @@ def _by_header(sample: ColumnSample) -> Reason | None:
         return Reason.COORDINATES
     if name.has("card") and digits + sample.share(r"^\d$") >= MOST and not name.has("measure"):
         return Reason.PAYMENT_DETAILS
-    if name.is_measure or is_date:
+    if (
+        name.has("birth")
+        and sample.share(r"^-{0,2}\d\d?[/-]\d\d?$") >= MOST
+        and sample.distinct > TINY
+    ):
+        return Reason.BIRTHDAYS
+    if name.is_quantity or is_date:
         return None
     leads = name.words[:1] not in (("mobile",), ("cell",), ("contact",))  # as in mobile_data_kb
     is_phone = name.has("phone") and (leads or name.ends_in("phone", "key"))
+    is_phone &= not (name.key == Key.HOLDER and "id" in name.words)
     if is_phone and sample.share(_DIALLED) >= CONTACT_SHARE > sample.share(_FRACTION):
         return Reason.PHONES
     if name.has("official") and sample.share(r"^[\pL\d ./-]{7,}$") * digits >= MOST > sample.share(
         _FRACTION
     ):
         return Reason.OFFICIAL_NUMBERS
+    if name.is_measure and not has_words and sample.share(r"\d{4}") < MOST:
+        return None
     if name.has("postal") or (
         name.says_only("maybe_postal") and sample.share(r"^\d{5,6}$") >= MOST
     ):
@@ -126,13 +137,19 @@ def _by_header(sample: ColumnSample) -> Reason | None:
             if sample.share(r"^\S{4,}$") >= MOST and sample.uniqueness > 0.3
             else None
         )
-    if name.has("address") and (
-        sample.distinct > TINY
-        or sample.uniqueness > 0.5
-        or (has_words and (sample.share(r"\d") or sample.distinct > FEWEST))
+    is_route = name.words[1:][-1:] == ("via",)  # a street in Italian, but not in "acquired via"
+    if (
+        name.has("address")
+        and not is_route
+        and (
+            sample.distinct > TINY
+            or sample.uniqueness > 0.5
+            or (has_words and (sample.share(r"\d") or sample.distinct > FEWEST))
+        )
     ):
         return Reason.ADDRESSES
-    if name.has("note") and has_words:
+    is_choice = sample.distinct <= FEWEST and sample.uniqueness < 0.3 and sample.filled_share > MOST
+    if name.has("note") and has_words and not is_choice:
         return Reason.NOTES
     return None
 
@@ -140,7 +157,7 @@ def _by_header(sample: ColumnSample) -> Reason | None:
 def _by_length(sample: ColumnSample) -> Reason | None:
     """Nine digits or more that differ from customer to customer are no quantity."""
     name = sample.name
-    if name.key >= Key.PLAIN or name.is_party or name.is_measure or sample.share(_LONG) < MOST:
+    if name.key >= Key.PLAIN or name.is_party or name.is_quantity or sample.share(_LONG) < MOST:
         return None
     amounts = sample.share(_FRACTION) > CONTACT_SHARE or sample.share(r"000(\.0)?$") > ROUND_SHARE
     if amounts or (sample.distinct <= TINY and sample.uniqueness < MOST) or sample.holds_dates:

@@ -91,7 +91,7 @@ class ColumnSample:
 
     @cached_property
     def holds_lists(self) -> bool:
-        has_separators = self.is_text and self.share(r"\pL.*[,;|\n，、；]") > 0  # noqa: RUF001
+        has_separators = self.is_text and self.share(r"\pL.*[,;|\n，、；┋]") > 0  # noqa: RUF001
         return has_separators and holds_lists(self.tally, self.name.has("list"))
 
     @cached_property

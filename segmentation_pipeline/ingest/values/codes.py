@@ -17,7 +17,7 @@ SCALE_STEPS = 11  # from 0 to 10
 MANY_VALUES = 20  # with fewer, and gaps between them, 99 is one more price on a list
 HEAP = 5  # rows; fewer may be customers who really have that value
 SAMPLE_ROWS = 100_000
-_ONE_NUMBER = re.compile(r"[^\d+-]*?([-+]?\d+)\D*")
+_ONE_NUMBER = re.compile(r"\D*?([-+]?\d+)\D*")
 
 
 def missing_codes(values: np.ndarray) -> tuple[float, ...]:
@@ -45,11 +45,9 @@ def missing_codes(values: np.ndarray) -> tuple[float, ...]:
         [*rest[:: -(-len(rest) // SAMPLE_ROWS)], *codes[(low <= codes) & (codes <= high)]]
     )
     is_scale = 1 < len(steps) <= SCALE_STEPS and bool((np.diff(steps) == 1).all())
-    if (
-        not is_scale
-        and len(steps) < MANY_VALUES
-        and not (np.abs(codes) > 10 * np.abs(steps).max()).any()
-    ):
+    is_far = (np.abs(codes) > 10 * np.abs(steps).max()).any()
+    are_prices = len(steps) > 1 and codes[0] > 0 and (steps[steps > 0] % 10 == 9).all()
+    if not is_scale and len(steps) < MANY_VALUES and (are_prices or not is_far):
         return ()
 
     def is_code(code: float, count: int) -> bool:

@@ -16,12 +16,19 @@ ASIDE, ASIDE_SHARE = 2, 0.35  # levels such as "Don't know" that may stand outsi
 
 _POLES = {"top": 5.0, "bottom": -5.0, "negative": -2.0, "positive": 2.0}
 _DEGREES = {"utterly": 2.0, "very": 1.5, "slightly": 0.25, "rather": 0.6}
-_DAYS = {"year": 365.0, "month": 30.0, "week": 7.0, "day": 1.0}
+_DAYS = {"year": 365.0, "quarter": 91.0, "month": 30.0, "week": 7.0, "day": 1.0}
+_LENGTHS = {"minute": 1 / 1440, "hour": 1 / 24, **_DAYS}
 _COUNTS = {"twice": 2, "two": 2, "three": 3, "four": 4, "six": 6}
+_MULTIPLES = {
+    **dict.fromkeys(("k", "kb", "thousand", "千", "тыс"), 1e3),
+    **dict.fromkeys(("m", "mb", "mio", "million", "млн"), 1e6),
+    **dict.fromkeys(("b", "bn", "gb", "mrd", "billion", "млрд"), 1e9),
+    **{"万": 1e4, "亿": 1e8, "tb": 1e12, "": 1.0},
+}
 _AMOUNT = re.compile(
-    r"((?:(?<![\w)\]+ ])-)?\d+(?:[.,' ]\d{3}(?!\d))*(?:[.,]\d+)?) ?(k\b|m\b|mio\b|万|千|тыс)?"
+    r"((?:(?<![\w)\]+ ])-)?\d+(?:[.,' ]\d{3}(?!\d))*(?:[.,]\d+)?) ?"
+    rf"(?:({'|'.join(filter(None, _MULTIPLES))})(?![a-z]))?"
 )
-_MULTIPLES = {"k": 1e3, "m": 1e6, "mio": 1e6, "万": 1e4, "千": 1e3, "тыс": 1e3, "": 1.0}
 _NUDGE = 1e-6
 
 Scores = dict[str, float]
@@ -79,7 +86,8 @@ def _degrees(levels: Sequence[str]) -> Scores:
 
 def _degree(words: str, of_a_quality: bool) -> float | None:
     """`of_a_quality`: the levels share a word, such as "spicy", that may itself be the pole."""
-    if _has("middle", words):
+    phrases = WORDS.finder("middle", *_POLES).findall(words)  # "below average" is no middle
+    if any(WORDS.finder("middle").fullmatch(phrase) for phrase in phrases):
         return 0.0
     degree = next((factor for name, factor in _DEGREES.items() if _has(name, words)), 1.0)
     # In Polish "nie" is "not", and in German it is "never".
@@ -89,7 +97,7 @@ def _degree(words: str, of_a_quality: bool) -> float | None:
         poles = ["positive"]
     elif denied and poles == ["bottom"]:
         poles, denied = (
-            (["positive"], True) if degree != 1 and not _has("rather", words) else (poles, False)
+            (["positive"], True) if degree != 1 and "fast" not in words else (poles, False)
         )
     if not poles and not (of_a_quality or degree != 1):
         return None
@@ -131,13 +139,22 @@ def _period(words: str) -> float | None:
     return next((days for name, days in _DAYS.items() if _has(name, words)), None)
 
 
+def _units(level: str) -> list[float]:
+    """The first length of time after each number, in days: "6 months to 1 year" has two."""
+    parts = (" ".join(words_of(part)) for part in re.split(r"\d+", level))
+    found = ([days for name, days in _LENGTHS.items() if _has(name, part)] for part in parts)
+    return [each[0] for each in found if each]
+
+
 def _ranges(levels: Sequence[str]) -> Scores:
     """They must not overlap, and one at least must be a range or open: "Plan 2" has no order."""
     spans, scores = {}, {}
-    periods = {level: _period(" ".join(words_of(level))) for level in levels}
-    usual = max(filter(None, periods.values()), default=1.0)
+    units = {level: _units(level) for level in levels}
+    usual = max((unit for found in units.values() for unit in found), default=1.0)
     for level in levels:
-        amounts = [amount * (periods[level] or usual) for amount in _amounts(level)]
+        first, last = (units[level] or [usual])[0], (units[level] or [usual])[-1]
+        amounts = _amounts(level) or [1.0] * bool(units[level] and _beyond(level))
+        amounts = [*(each * first for each in amounts[:-1]), *(a * last for a in amounts[-1:])]
         if len(amounts) == 2 and amounts[0] < amounts[1]:
             spans[level] = amounts
         elif len(amounts) == 1:
@@ -154,7 +171,9 @@ def _ranges(levels: Sequence[str]) -> Scores:
         spans[a][1] - spans[b][0] <= 0.02 * abs(spans[b][0]) + _NUDGE and spans[a] != spans[b]
         for a, b in pairwise(ordered)
     )
-    if not (any(wide) and apart):
+    counted = {re.sub(r"^\d+ ?|e?s$|e$", "", level.casefold()) for level in spans}
+    are_counts = len(counted) == 1 and min(counted).isalpha()  # "1 star", "2 stars"
+    if not ((any(wide) or are_counts) and apart):
         return {}
     lowest = min((low for low, _ in spans.values()), default=0.0) - 1
     return dict.fromkeys(scores, lowest) | {level: sum(span) / 2 for level, span in spans.items()}
