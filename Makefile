@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: install demo lint test test-browser test-cluster benchmark docs
+.PHONY: install demo lint test test-long test-browser test-cluster benchmark docs
 
 install: .venv/installed
 
@@ -27,7 +27,10 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
+
+test-long: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto -m long
 
 # Needs Chromium on the PATH.
 test-browser: .venv/installed-dev

@@ -53,6 +53,7 @@ def scene(tmp_path_factory):
     return Scene(tmp_path_factory.mktemp("faults"))
 
 
+@pytest.mark.long
 def test_a_run_killed_at_twenty_points_loses_nothing(scene):
     with killer(*scene.command) as kill:
 

@@ -17,6 +17,8 @@ from segmentation_pipeline_tests.history.operating import (
 from segmentation_pipeline_tests.months import FEBRUARY, JANUARY, MARCH, months, save
 from segmentation_pipeline_tests.running import table
 
+pytestmark = pytest.mark.long
+
 SECRET = "Zyzzyva"
 
 

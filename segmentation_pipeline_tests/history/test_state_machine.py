@@ -94,6 +94,7 @@ class Walk:
                 earlier.append(now)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(2))
 def test_ids_are_not_reused_ignored_values_go_and_scores_equal_assignments(seed, tmp_path):
     walk = Walk(tmp_path, seed)

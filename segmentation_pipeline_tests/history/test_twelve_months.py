@@ -11,6 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from segmentation_pipeline_tests.running import segmentation, table
 
+pytestmark = pytest.mark.long
+
 DATES = [str(day.date()) for day in pd.date_range("2026-01-31", periods=12, freq="ME")]
 EVENTS = {4: "appear", 7: "split", 10: "merge"}
 MONTH_OF = {event: DATES[month - 1] for month, event in EVENTS.items()}

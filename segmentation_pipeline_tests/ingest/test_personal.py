@@ -209,7 +209,7 @@ def test_a_birth_date_becomes_age_in_whole_years(header):
 
 def test_every_personal_reason_has_a_case_here():
     found = {column("fld7", values).reason for values in PLANTED.values()} | set(HEADERS)
-    assert PERSONAL - found == {Reason.OFFICIAL_NUMBERS}
+    assert PERSONAL - found == {Reason.OFFICIAL_NUMBERS, Reason.BIRTHDAYS}  # tested by header
     assert column("DNI", [f"{10**7 + n * 7_919}Z" for n in N]).reason == Reason.OFFICIAL_NUMBERS
 
 
