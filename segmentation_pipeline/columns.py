@@ -32,6 +32,16 @@ class Reason(StrEnum):
     OUTCOME = auto()
     SENSITIVE = auto()
 
+    BUILT = auto()  # this and the next three are made from an order list
+    SHARE = auto()
+    LATEST = auto()
+    NEXT = auto()
+    ORDER_DATE = auto()  # and these are its own columns
+    ORDER_KEY = auto()
+    ORDER_MONEY = auto()
+    ORDER_SHARED = auto()
+    ORDER_DETAIL = auto()
+
     WEIGHT = auto()
     BOOKKEEPING = auto()
     NESTED = auto()
@@ -62,6 +72,9 @@ class Reason(StrEnum):
 
 PERSONAL = frozenset(list(Reason)[list(Reason).index(Reason.EMAILS) :])
 PLACES = frozenset({Reason.POSTAL_CODES, Reason.COORDINATES})  # kept where the user asks for it
+SUMMED_UP = frozenset(
+    {Reason.ORDER_DATE, Reason.ORDER_KEY, Reason.ORDER_MONEY, Reason.ORDER_SHARED}
+)
 FOR_NOW = frozenset({Reason.EMPTY, Reason.CONSTANT})  # which the column's next file may lift
 
 
@@ -100,6 +113,7 @@ class Column:
     levels: int = 0
     unique: bool = False  # an ignored column that could serve as the id
     reading: Reading | None = None
+    weight: float | None = None  # in the distance; None leaves it to the encoder
 
     @property
     def ranks(self) -> dict[str, float]:

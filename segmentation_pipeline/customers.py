@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from segmentation_pipeline.columns import FEATURE_ROLES, Column, Role
+from segmentation_pipeline.columns import FEATURE_ROLES, Column, Reason, Role
 from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.storage.calendar import Calendar, Span
 from segmentation_pipeline.storage.codec import Array, Frame, Series
 from segmentation_pipeline.storage.schemas import ASSIGNMENTS, CUSTOMER_ID
 
@@ -47,6 +48,14 @@ class Customers:
     def has_ids(self) -> bool:
         """False where `ids` are only row numbers."""
         return any(column.role == "id" for column in self.columns)
+
+    @property
+    def from_orders(self) -> bool:
+        return any(column.reason == Reason.ORDER_DATE for column in self.columns)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return {column.name: column.weight for column in self.features if column.weight}
 
     def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
@@ -132,6 +141,19 @@ class Customers:
 
 
 @dataclass(frozen=True)
+class OrderList:
+    """What is known of the list that a snapshot's customers were built from."""
+
+    columns: dict[str, str]  # those that were read, by their keys under `[orders]`
+    calendar: Calendar
+    span: Span
+    guests: int  # lines, as is the next
+    void: int
+    # Where the snapshot has no outcomes yet: the customers one horizon before it, who have.
+    earlier: Customers | None
+
+
+@dataclass(frozen=True)
 class CustomerFile:
     """A file as it was read, before any check: ids may be blank (NaN) or repeat."""
 
@@ -144,6 +166,7 @@ class CustomerFile:
     cells: Annotated[Mapping[str, Callable[[], Any]] | None, Field(exclude=True)] = field(
         default=None, repr=False
     )
+    orders: OrderList | None = None
 
 
 def sample_rows(rows: int, size: int, seed: int) -> np.ndarray:

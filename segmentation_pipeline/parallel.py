@@ -1,7 +1,7 @@
 """Work spread over the cores in pieces that do not depend on how many cores there are."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
@@ -43,6 +43,16 @@ def thread_map(
     if threads == 1 or len(items) < 2 or current_thread().name.startswith(_WORKER):
         return [work(item) for item in items]
     return list(_pool(threads).map(work, items))
+
+
+def ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """Each next item is made in another thread while the caller works on the one before."""
+    items = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def chunks(rows: int, size: int = CHUNK_ROWS) -> list[slice]:

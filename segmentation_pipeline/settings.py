@@ -9,12 +9,15 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from segmentation_pipeline.errors import InputError, suggest
 from segmentation_pipeline.spelling import name_key
+from segmentation_pipeline.urls import anchored, is_database, require_no_password
 
 DEFAULT_FILE = Path("segmentation.toml")
 MAX_K = 100  # far past what anyone can act on, and it keeps labels within a byte
+READS = ("table", "query")  # to give one is to lift the other
 AUTO = "auto"  # in place of a pin
 
 Init = Literal["auto", "huang", "cao", "k-means++"]
+Every = Literal["week", "month", "quarter"]
 Overrides = Mapping[str, Mapping[str, Any]]  # section -> key -> value, as in the file
 
 
@@ -36,6 +39,25 @@ class Input(Section):
     sheet: str | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     decimal: Literal[".", ","] | None = None
+    table: str | None = None
+    query: str | None = None
+
+    @field_validator("path")
+    @classmethod
+    def _holds_no_password(cls, path: str) -> str:
+        if is_database(path):
+            require_no_password(path)
+        return path
+
+
+class Orders(Section):
+    date: str | None = None  # to name it is to say that the input is an order list
+    amount: str | None = None
+    quantity: str | None = None
+    price: str | None = None
+    order: str | None = None
+    every: Every | None = None
+    horizon_days: int = Field(default=90, ge=1, le=3_660)
 
 
 class Output(Section):
@@ -146,6 +168,7 @@ class Execution(Section):
 class Settings(Section):
     input: Input = Input()
     output: Output = Output()
+    orders: Orders = Orders()
     columns: Columns = Columns()
     features: FeatureSettings = FeatureSettings()
     sweep: SweepSettings = SweepSettings()
@@ -156,6 +179,12 @@ class Settings(Section):
     schedule: Schedule = Schedule()
     execution: Execution = Execution()
 
+    @property
+    def reading(self) -> str:
+        """All that shapes the lines of an order list, as one text."""
+        unused = {"input": {"path"}, "orders": {"every", "horizon_days"}}
+        return self.model_dump_json(include={"input", "orders", "columns"}, exclude=unused)
+
     def without_auto(self) -> "Settings":
         return self.override({"select": {key: None for key, pin in self.select if pin == AUTO}})
 
@@ -164,6 +193,8 @@ class Settings(Section):
         merged = self.model_dump(warnings=False)
         if roles := overrides.get("columns"):
             merged["columns"] = _reassign(merged["columns"], roles)
+        if not {*READS}.isdisjoint(overrides.get("input", ())):
+            merged["input"] |= dict.fromkeys(READS)
         for section, values in overrides.items():
             if section != "columns":
                 merged[section] |= values
@@ -194,6 +225,8 @@ def load_settings(file: Path | None = None) -> Settings:
         for section in ("input", "output")
         if (path := given.get(section, {}).get("path")) and "://" not in path
     }
+    if is_database(settings.input.path):
+        beside_file["input"] = {"path": anchored(settings.input.path, file.parent)}
     if (suite := settings.quality.suite) and "://" not in suite:
         # Absolute, since a snapshot is redone with its stored settings, from any folder.
         beside_file["quality"] = {"suite": str(file.absolute().parent / Path(suite).expanduser())}

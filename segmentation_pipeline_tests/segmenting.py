@@ -4,14 +4,14 @@ import datetime as dt
 from types import SimpleNamespace
 
 import segmentation_pipeline
-from segmentation_pipeline.ingest.reading import customers_from_frame
+from segmentation_pipeline.ingest.reading import read_customers
 from segmentation_pipeline.settings import Settings
 
 DATE = dt.date(2026, 1, 31)
 
 
 def customers_of(table):
-    return customers_from_frame(table, DATE, Settings()).customers
+    return read_customers(table, DATE, Settings()).customers
 
 
 def segment(table, settings=None):

@@ -23,8 +23,12 @@ Date = Annotated[
     Option(
         formats=ISO,
         metavar="YYYY-MM-DD",
-        help="The file's date.  [default: the one in its name, else today]",
+        help="The snapshot's date.  [default: the file name's, the last order's, or today's]",
     ),
+]
+Table = Annotated[str | None, Option(metavar="NAME", help="The database's table.")]
+Query = Annotated[
+    str | None, Option(metavar="SQL", help="In place of a table. It may use :snapshot_date.")
 ]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1252.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")]
@@ -46,9 +50,15 @@ def given(**sections: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def reading(
-    encoding: str | None, sheet: str | None, date_order: str | None, decimal: str | None
+    encoding: str | None,
+    sheet: str | None,
+    date_order: str | None,
+    decimal: str | None,
+    table: str | None = None,
+    query: str | None = None,
 ) -> dict[str, Any]:
-    return {"encoding": encoding, "sheet": sheet, "date_order": date_order, "decimal": decimal}
+    of_files = {"encoding": encoding, "sheet": sheet, "date_order": date_order, "decimal": decimal}
+    return of_files | {"table": table, "query": query}
 
 
 def settings_from(config: Path | None, out: str | None, **sections: dict[str, Any]) -> "Settings":

@@ -3,27 +3,42 @@
 import datetime as dt
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from segmentation_pipeline.cli import options as shared
-from segmentation_pipeline.errors import InputError
 
 if TYPE_CHECKING:
     from segmentation_pipeline.pipeline.planning import Plan
-    from segmentation_pipeline.settings import Overrides, Settings
-    from segmentation_pipeline.storage.source import Request
+    from segmentation_pipeline.settings import Settings
     from segmentation_pipeline.storage.store import Store
 
 
 def run(
     path: Annotated[
-        str | None, Argument(metavar="[INPUT]", help="A file or a folder.  [default: data/raw]")
+        str | None,
+        Argument(
+            metavar="[INPUT]",
+            help="Customers or orders: a file, a folder or a database's URL.  [default: data/raw]",
+        ),
     ] = None,
     date: shared.Date = None,
+    every: Annotated[
+        str | None,
+        Option(metavar="week|month|quarter", help="From orders, a snapshot at each period's end."),
+    ] = None,
+    since: Annotated[
+        dt.datetime | None,
+        Option(
+            formats=shared.ISO,
+            metavar="YYYY-MM-DD",
+            help="Where --every begins.  [default: the last 12 periods]",
+        ),
+    ] = None,
+    table: shared.Table = None,
+    query: shared.Query = None,
     config: shared.Config = None,
     out: shared.Out = None,
     id_column: Annotated[str | None, Option("--id", metavar="COL", help="The id column.")] = None,
@@ -52,26 +67,34 @@ def run(
         bool, Option("--accept-changes", help="Go on although rows fell or columns changed.")
     ] = False,
 ) -> None:
-    """Segment a file, or each dated file in a folder, and publish the tables."""
+    """Segment customers or orders, or each dated file in a folder, and publish the tables."""
+    from segmentation_pipeline.ingest.sharing import reading_once
+    from segmentation_pipeline.pipeline.commanding import plan_command
+    from segmentation_pipeline.pipeline.planning import Wanted
     from segmentation_pipeline.report.remembered import pin_lines, still_stored_lines
     from segmentation_pipeline.storage.store import Store, locate
 
     options = shared.given(
-        input=shared.reading(encoding, sheet, date_order, decimal),
+        input=shared.reading(encoding, sheet, date_order, decimal, table, query),
+        orders={"every": every},
         columns={"id": id_column, "outcomes": outcome, "ignore": ignore},
         select={"algorithm": algorithm, "k": int(k) if k and k.isdecimal() else k},
     )
-    settings = shared.settings_from(config, out, **options)
-    store, day = Store(locate(settings.output.path)), date.date() if date else None
-    plan = _plan(path or settings.input.path, day, store, restate, refit)
-    if plan.up_to_date:
-        print(f"Up to date: {', '.join(map(str, plan.up_to_date[-12:]))}.")
-        if not plan.requests:
-            _say(pin_lines(store, plan.up_to_date[-1], shared.settings_from(config, out)))
-            if options:
-                print("The options changed nothing. To apply them to these, add --restate.")
-    plan = replace(plan, requests=[_with(each, options, accept_changes) for each in plan.requests])
-    published, faults = _execute(plan, config, settings, store) if plan.in_order else ([], [])
+    today = shared.settings_from(config, out)
+    settings, store = today.override(options), Store(locate(today.output.path))
+    first, last = (day.date() if day else None for day in (since, date))
+    wanted = Wanted(options, first, last, restate, refit, accept_changes)
+    with reading_once():
+        plan = plan_command(path or settings.input.path, today, store, wanted)
+        for name in plan.skipped:
+            print(f"Skipped {name}: its name has no date.", file=sys.stderr)
+        if dates := list(plan.up_to_date):
+            print(f"Up to date: {', '.join(map(str, dates[-12:]))}.")
+            if not plan.requests:
+                _say(pin_lines(store, dates[-1], today))
+                if options.keys() - {"orders"} and not (table or query):
+                    print("The options changed nothing. To apply them to these, add --restate.")
+        published, faults = _execute(plan, config, settings, store) if plan.in_order else ([], [])
     if latest := max([*published, *plan.up_to_date], default=None):
         _say(still_stored_lines(store, settings, latest))
         report = f"\nReport: {store.report(latest)}" if store.report(latest).exists() else ""
@@ -87,13 +110,6 @@ def _say(lines: Iterable[str]) -> None:
         print("".join(c if c.isprintable() else " " for c in line))
 
 
-def _with(request: "Request", options: "Overrides", accept_changes: bool) -> "Request":
-    from segmentation_pipeline.storage.stamps import digest_of
-
-    accepted = digest_of(request.file) if accept_changes else None
-    return replace(request, options=options, accepted_digest=accepted)
-
-
 def _execute(
     plan: "Plan", config: Path | None, settings: "Settings", store: "Store"
 ) -> tuple[list[dt.date], list[str]]:
@@ -104,7 +120,7 @@ def _execute(
     from segmentation_pipeline.clustering.algorithms import enabled_algorithms
     from segmentation_pipeline.orchestration.launching import materialize
     from segmentation_pipeline.orchestration.project import Project
-    from segmentation_pipeline.report.terminal import print_snapshot
+    from segmentation_pipeline.report.terminal import print_period, print_snapshot
 
     enabled_algorithms(settings)
     console, published, faults = Console(highlight=False, markup=False), [], []
@@ -116,36 +132,10 @@ def _execute(
         published.append(request.date)
         if request in plan.rebuilds:
             print(f"Rebuilt {request.date}, which had a damaged or missing table.")
+        elif request in plan.fills:
+            print(f"{request.date} now shows what customers did next. Its segments are unchanged.")
+        elif request.origin == plan.in_order[-1].origin and request != plan.in_order[-1]:
+            print_period(console, store, request.date)
         else:
             print_snapshot(console, store, request.date)
     return published, faults
-
-
-def _plan(path: str, date: dt.date | None, store: "Store", restate: bool, refit: bool) -> "Plan":
-    from segmentation_pipeline.ingest.snapshots import scan_folder
-    from segmentation_pipeline.pipeline.planning import plan_file, plan_folder
-    from segmentation_pipeline.storage.ledger import Ledger
-    from segmentation_pipeline.storage.publishing import finish_interrupted
-    from segmentation_pipeline.storage.store import locate
-
-    where = locate(path)
-    if not where.exists():
-        raise InputError(f"{path} does not exist. Give a customer file, or a folder of dated ones.")
-    if store.root.is_file():
-        raise InputError(f"{store.root} is a file. Give a folder with --out.")
-    finish_interrupted(store)
-    Ledger.load(store)  # one that is damaged, or of a newer format, stops everything
-    if not where.is_dir():
-        return plan_file(where, date, store, refit)
-    if date:
-        raise InputError(f"--date is for one file, and {path} is a folder. Name the file.")
-    folder = scan_folder(where)
-    for file in folder.undated:
-        print(f"Skipped {file.name}: its name has no date.", file=sys.stderr)
-    plan = plan_folder(folder, store, restate, refit)
-    if not (plan.in_order or plan.up_to_date or plan.refused):
-        raise InputError(
-            f"{path} has no dated customer file. Name files like customers_2026-01-31.csv, or run "
-            "one file by its path."
-        )
-    return plan

@@ -10,7 +10,7 @@ from segmentation_pipeline.errors import InputError
 
 
 def score(
-    file: Annotated[str, Argument(metavar="FILE", help="The customers to assign.")],
+    file: Annotated[str, Argument(metavar="FILE", help="The customers, or their orders.")],
     to: Annotated[str, Option(metavar="PATH", help="The .parquet or .csv file to write.")],
     model: Annotated[
         str | None,
@@ -19,6 +19,8 @@ def score(
     date: shared.Date = None,
     config: shared.Config = None,
     out: shared.Out = None,
+    table: shared.Table = None,
+    query: shared.Query = None,
     encoding: shared.Encoding = None,
     sheet: shared.Sheet = None,
     date_order: shared.DateOrder = None,
@@ -27,13 +29,14 @@ def score(
     """Assign the rows of a file to the published segments."""
     from segmentation_pipeline.prediction import scoring
     from segmentation_pipeline.storage.store import Store, locate
+    from segmentation_pipeline.urls import is_database
 
     target = locate(to)
     if target.suffix.lower() not in (".parquet", ".csv"):
         raise InputError(f"--to is {to}: it must end in .parquet or .csv.")
-    if target == locate(file) or (target.exists() and target.resolve() == locate(file).resolve()):
+    if not is_database(file) and target.resolve() == locate(file).resolve():
         raise InputError(f"--to would overwrite {file}. Give another path.")
-    reading = shared.reading(encoding, sheet, date_order, decimal)
+    reading = shared.reading(encoding, sheet, date_order, decimal, table, query)
     settings = shared.settings_from(config, out, input=reading)
     if Store(locate(settings.output.path)).holds(target):
         raise InputError(f"--to {to} lies among the published results. Give another path.")

@@ -19,6 +19,7 @@ from segmentation_pipeline.quality.file_checks import FILE_CHECKS, measure_file
 from segmentation_pipeline.quality.user_suite import SUITE, check_suite
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.spelling import name_key
+from segmentation_pipeline.storage.calendar import lost_orders
 from segmentation_pipeline.storage.store import Store
 
 UNRECOGNISABLE = 2.0  # PSI at which a column's two distributions hardly overlap
@@ -37,7 +38,8 @@ SAME_KIND = Check("types_are_kept", "The model's columns keep their types.", Tru
 SAME_IDS = Check(
     "ids_can_be_followed", "Ids that are written another way match one to one.", True, at_most=0
 )
-HISTORY_CHECKS = (SAME_TABLE, SAME_PEOPLE, SAME_IDS, STEADY, PRESENT, SAME_KIND)
+ORDERS_KEPT = Check("orders_are_kept", "An order list still has its old orders.", True, at_most=0)
+HISTORY_CHECKS = (SAME_TABLE, ORDERS_KEPT, SAME_PEOPLE, SAME_IDS, STEADY, PRESENT, SAME_KIND)
 
 CHECKS = (*FILE_CHECKS, *HISTORY_CHECKS, *COLUMN_CHECKS, SUITE)
 
@@ -50,7 +52,7 @@ def check_file(
     findings = (
         *validate(measure_file(file, rows)),
         *validate(measure_against_history(file, kin, store, settings)),
-        *check_columns(file, before),
+        *(() if file.orders else check_columns(file, before)),  # built columns grow by nature
         *(check_suite(file, settings.quality.suite) if settings.quality.suite else ()),
     )
     return accept_changes(findings) if settings.history.accept_changes else findings
@@ -68,7 +70,8 @@ def measure_against_history(
     if file.customers.has_ids and nearest.has_ids:
         earlier = Membership.load(store, nearest, or_unknown=not parent).ids
         pairing = None if earlier is None else pair_ids(earlier, file.customers.ids)
-    found = [_same_table(file, nearest, store), _population(file, nearest, pairing, store)]
+    found = [_same_table(file, nearest, store), *_orders(file, kin)]
+    found += [_population(file, nearest, pairing, store)]
     found += [_ids(file, nearest, pairing)] if pairing else []
     found += _columns(file, nearest, settings)
     found = [replace(each, only_if_failed=not parent) for each in found]
@@ -108,6 +111,18 @@ def _same_table(file: CustomerFile, nearest: Segmentation, store: Store) -> Meas
     )
 
 
+def _orders(file: CustomerFile, kin: Relatives) -> Iterator[Measurement]:
+    spans = [
+        (each.source.orders, each.segmentation.date) for each in kin.nearest_first if each.source
+    ]
+    spans = [(span, date) for span, date in spans if span]
+    if file.orders and spans:
+        calendar = file.orders.calendar
+        loss = next(filter(None, (s and calendar.loss_since(s, date) for s, date in spans)), None)
+        observed, message = f"orders since {calendar.days[0]}", lost_orders(file.name, loss or "")
+        yield Measurement(ORDERS_KEPT, bool(loss), observed, message)
+
+
 def _population(
     file: CustomerFile, nearest: Segmentation, pairing: Pairing | None, store: Store
 ) -> Measurement:
@@ -117,6 +132,8 @@ def _population(
     # Without ids, a rise in every price looks just like other people.
     if not pairing or (pairing.earlier >= 0).any():
         share = 0
+    elif file.orders:  # whoever has once ordered stays in the list
+        share = 1
     return Measurement(
         SAME_PEOPLE,
         share,
@@ -159,6 +176,8 @@ def _columns(
     listed = settings.columns.lists_by_name()
     for old in nearest.columns:
         if old.name not in nearest.encoder.used and old.role != "id":
+            continue
+        if old.reason == Reason.SHARE and nearest.date > file.customers.date:
             continue
         whole = now.get(name_key(old.tag_of or old.name))
         retyped = old.tag_of and whole and name_key(whole.name) in listed

@@ -74,6 +74,9 @@ def inherit_or_refit(
     fit, clusters = _fresh_fit(customers, encoder, selection, settings, own_histograms, fixed)
     kept, found = None, Review(False, FIRST)
     for relative in kin.nearest_first:
+        if customers.from_orders and relative.segmentation.fit.date > date:
+            found = Review(False, "A model that was fitted on later orders passes on only its ids.")
+            continue
         inherited = _inherited(relative, customers, unwanted)
         found = review(relative, inherited, fit, selection.champion.has_gaps, customers, source)
         if found.keep:
@@ -92,12 +95,13 @@ def inherit_or_refit(
         [*before, *own_histograms], lambda n: unwanted.covers(n) or n in held_back
     )
     naming = Naming(name_segments, customers, fit.assigner, banned)
+    is_renamed = customers.from_orders and kept is not own  # buyers lapse, and are new no more
     if kept:
-        segments = kept.segments
+        segments = naming.renewed(kept.segments) if is_renamed else kept.segments
     else:
         predecessors = _predecessors(kin, earlier, customers, clusters, store)
         segments = identify(clusters, predecessors, highest_id, naming)
-    if unwanted or held_back:
+    if (unwanted or held_back) and not customers.from_orders:
         segments = naming.carried(
             segments, parent.segments if parent and parent.date < date else ()
         )

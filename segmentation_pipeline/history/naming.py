@@ -32,10 +32,17 @@ class Naming:
         names = {each.id: each.name for each in segments}
         renamed = names | {e.id: e.name for e in before if e.id in names and self._allows(e.name)}
         names = renamed if len(set(renamed.values())) == len(names) else names
-        if not all(map(self._allows, names.values())):
-            ids = np.array(list(names), np.int32)[place(self.assigner, self.customers).cluster]
-            names = dict(self(ids, names))
-        return tuple(replace(e, name=names.get(e.id, f"Segment {e.id}")) for e in segments)
+        segments = tuple(replace(each, name=names[each.id]) for each in segments)
+        return segments if all(map(self._allows, names.values())) else self.renewed(segments)
+
+    def renewed(self, segments: tuple[Identity, ...]) -> tuple[Identity, ...]:
+        """With a new name for each whose own may no longer be used."""
+        names = {each.id: each.name for each in segments}
+        ids = np.array(list(names), np.int32)[place(self.assigner, self.customers).cluster]
+        given = self(ids, names)
+        usable = {s: n for s, n in names.items() if self._allows(n) and n not in given.values()}
+        named = usable | dict(given)
+        return tuple(replace(e, name=named.get(e.id, f"Segment {e.id}")) for e in segments)
 
     def _allows(self, name: str) -> bool:
         return not any(mention(name, words) for words in self.banned)

@@ -12,20 +12,20 @@ from typing import Any
 from segmentation_pipeline.columns import Column, Reason
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.history.relatives import Published, Relatives
-from segmentation_pipeline.settings import Columns, Execution, Settings
+from segmentation_pipeline.history.request import Request
+from segmentation_pipeline.settings import READS, Columns, Execution, Settings
 from segmentation_pipeline.spelling import name_key
+from segmentation_pipeline.storage.calendar import Span
 from segmentation_pipeline.storage.ledger import Ledger
-from segmentation_pipeline.storage.source import Option, Request, Source, as_options, stated_in
-from segmentation_pipeline.storage.stamps import Stamped, digest_of
+from segmentation_pipeline.storage.source import Option, Source, as_options, stated_in
 from segmentation_pipeline.storage.store import Store
 
 
 def source_for(
-    request: Request, today: Settings, kin: Relatives, ledger: Ledger, run: str
+    request: Request, digest: str, today: Settings, kin: Relatives, ledger: Ledger, run: str
 ) -> Source:
-    file, digest = Stamped.of(request.file), digest_of(request.file)
-    own = kin.own_source
-    unchanged = own if own and own.digest == digest else None
+    origin, own = request.origin, kin.own_source
+    unchanged = own if own and origin.stamp and own.digest == digest else None
     published = own if request.mode == "as_published" else None
     base, refit = today, today.history.refit
     if published:
@@ -55,15 +55,32 @@ def source_for(
     settings = settings.override({"history": {"refit": refit, "accept_changes": accepted}})
     settings = settings.model_copy(update={"execution": Execution()})  # it may hold a password
     return Source(
-        str(request.file), file.stamp, digest, settings, options, run, purpose, ledger.revision
+        str(origin), origin.stamp, digest, settings, options, run, purpose, ledger.revision
     )
+
+
+def with_orders(source: Source, span: Span, request: Request, own: Source | None) -> Source:
+    """A list that has only grown gives its snapshot back as it was, with what happened next."""
+    is_plain = request.mode == "as_published" and not (request.options or request.refit)
+    if own and own.orders and is_plain and own.settings.columns == source.settings.columns:
+        source = replace(source, purpose="rebuild" if own.orders.digest == span.digest else "run")
+    return replace(source, orders=span)
 
 
 def _remembered(request: Request, kin: Relatives, frozen: bool, same_file: bool) -> list[Option]:
     own, parent = kin.own_source, kin.parent.source if kin.parent else None
-    passed_on = [o for o in (parent.options if parent else ()) if o.section != "input"]
+
+    def goes_on(source: Source | None) -> bool:
+        """Whether this is the order list or the database that it was made from."""
+        is_lasting = source and (source.orders or not source.stamp)
+        return bool(source and is_lasting and source.location == str(request.origin))
+
+    passed_on = [
+        o for o in (parent.options if parent else ()) if o.section != "input" or goes_on(parent)
+    ]
     if not own:
         return passed_on
+    same_file |= goes_on(own)
     options = [option for option in own.options if same_file or option.section != "input"]
     if request.mode == "restate" and parent and not frozen:
         return [*passed_on, *(option for option in options if option.given_for == request.date)]
@@ -86,12 +103,13 @@ def _latest(options: Iterable[Option]) -> tuple[Option, ...]:
     for option in options:
         if (option.section, option.value) == ("columns", "id"):
             latest = {matter: other for matter, other in latest.items() if other.value != "id"}
-        latest[option.section, name_key(option.key)] = option
+        is_read = option.section == "input" and option.key in READS
+        latest[option.section, READS[0] if is_read else name_key(option.key)] = option
     return tuple(latest.values())
 
 
 def _laid_over(settings: Settings, options: Iterable[Option]) -> Settings:
-    overrides: dict[str, dict[str, Any]] = {"input": {}, "columns": {}, "select": {}}
+    overrides: dict[str, dict[str, Any]] = {"input": {}, "orders": {}, "columns": {}, "select": {}}
     for option in (option for option in options if option.value is not None):
         if option.section != "columns":
             overrides[option.section][option.key] = option.value
@@ -126,7 +144,10 @@ def known_columns(request: Request, source: Source, kin: Relatives, store: Store
     if request.mode == "restate" and source.settings.history.refit != "never":
         sources.reverse()
     for relative in sources:
+        is_later = relative.segmentation.date > request.date
         for column in _still_wanted(relative, listed):
+            if is_later and column.reason == Reason.SHARE:  # later orders made it a column
+                continue
             # What was only inferred to be of no use is looked at again in a corrected file.
             if relative is not kin.own or column.role != "ignored":
                 known[name_key(column.name)] = column

@@ -1,11 +1,9 @@
-"""A customer file or frame as a typed table in which each column has a role."""
+"""Any input as a typed table of customers, in which each column has a role."""
 
 import datetime as dt
-import gzip
-import zipfile
-import zlib
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import PurePath
 from typing import Any
 
@@ -13,91 +11,117 @@ import pandas as pd
 import pyarrow as pa
 from upath import UPath
 
-from segmentation_pipeline.columns import Column
+from segmentation_pipeline.columns import Column, Reason
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.as_written import as_written
-from segmentation_pipeline.ingest.formats.columnar import read_frame, read_parquet_file
-from segmentation_pipeline.ingest.formats.delimited import read_delimited
+from segmentation_pipeline.ingest.formats.columnar import read_frame
+from segmentation_pipeline.ingest.formats.pieces import joined
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
-from segmentation_pipeline.ingest.formats.workbook import read_workbook
-from segmentation_pipeline.ingest.snapshots import SUFFIXES, format_of
+from segmentation_pipeline.ingest.orders.layout import Head, find_layout
+from segmentation_pipeline.ingest.orders.lines import Lines
+from segmentation_pipeline.ingest.orders.recognition import order_lines
+from segmentation_pipeline.ingest.orders.snapshot import customer_file
+from segmentation_pipeline.ingest.sharing import last_opened
+from segmentation_pipeline.ingest.snapshots import origin_at
+from segmentation_pipeline.ingest.sources.database import Database, takes_date
+from segmentation_pipeline.ingest.sources.files import Files
 from segmentation_pipeline.ingest.typed_table import type_table
-from segmentation_pipeline.settings import Input, Settings
-from segmentation_pipeline.storage.files import arrow_file
-from segmentation_pipeline.storage.store import locate
+from segmentation_pipeline.settings import Settings
 
-Data = Any  # a path, a pandas DataFrame, or any table that Arrow can take, such as polars'
+# A path, a database's URL, a pandas DataFrame, or any table that Arrow can take, such as polars'.
+Data = Any
+HEAD_ROWS = 100_000  # from which an order list's columns are recognised
 
 
-def read_data(
-    data: Data, date: dt.date, settings: Settings, known: Sequence[Column] = (), learn: bool = True
-) -> CustomerFile:
-    if isinstance(data, str | PurePath | UPath):
-        return read_customers(locate(str(data)), date, settings, known, learn)
-    if not isinstance(data, pd.DataFrame):
-        if not hasattr(data, "__arrow_c_stream__"):
-            raise InputError(
-                f"a {type(data).__name__} cannot be segmented. Give a path, or a pandas, polars or "
-                "Arrow table that has been collected."
-            )
-        data = pa.table(data).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
-    return customers_from_frame(data, date, settings, known, learn)
+@dataclass
+class Opened:
+    """An order list that has been read, or a customer table of which only the top has."""
+
+    lines: Lines | None
+    pieces: Callable[[], Iterator[RawTable]]
+
+    def customers(
+        self, date: dt.date | None, settings: Settings, known: Sequence[Column], learn: bool
+    ) -> CustomerFile:
+        """Without a date, as of an order list's last order, and else of today."""
+        if self.lines:
+            day = date or self.lines.calendar.last_day
+            return customer_file(self.lines, day, settings, known, learn)
+        table, day = joined(self.pieces()), date or dt.date.today()
+        # Typing empties the table that it is given, and a suite needs the cells afterwards.
+        typed = replace(table, columns=dict(table.columns)) if settings.quality.suite else table
+        file = type_table(typed, day, settings, known, learn)
+        if settings.quality.suite:
+            file = replace(file, cells=as_written(table, file.customers, settings.input))
+        pa.default_memory_pool().release_unused()  # the text's memory, which later stages need
+        return file
 
 
 def read_customers(
-    path: UPath, date: dt.date, settings: Settings, known: Sequence[Column] = (), learn: bool = True
-) -> CustomerFile:
-    """Read a CSV, Parquet or Excel file. Columns that are `known` keep their roles."""
-    try:
-        table = _read_table(path, settings.input)
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist. Check the path.") from None
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError):
-        raise InputError(
-            f"{path.name} cannot be unpacked: it is damaged, cut short or not compressed. "
-            "Export or copy it again."
-        ) from None
-    except OSError as error:
-        raise InputError(
-            f"cannot read {path}: {error.strerror or error}. Check the path and its permissions."
-        ) from None
-    file = _typed(table, date, settings, known, learn)
-    pa.default_memory_pool().release_unused()  # the text's memory, which later stages need
-    return file
-
-
-def customers_from_frame(
-    frame: pd.DataFrame,
-    date: dt.date,
+    data: Data,
+    date: dt.date | None,
     settings: Settings,
     known: Sequence[Column] = (),
     learn: bool = True,
 ) -> CustomerFile:
-    """The same for a frame, whose rows are counted from 1. A named index is a column."""
-    return _typed(read_frame(frame), date, settings, known, learn)
+    """Columns that are `known` keep their roles. A frame's rows are counted from 1."""
+    is_built = any(column.reason == Reason.ORDER_DATE for column in known)
+    key = next((column.name for column in known if is_built and column.role == "id"), None)
+    opened = open_data(data, date, settings, key, may_be_orders=learn or is_built)
+    return opened.customers(date, settings, known, learn)
 
 
-def _typed(
-    table: RawTable, date: dt.date, settings: Settings, known: Sequence[Column], learn: bool
-) -> CustomerFile:
-    if not settings.quality.suite:
-        return type_table(table, date, settings, known, learn)
-    # Typing empties the table that it is given, and the suite needs the cells afterwards.
-    file = type_table(replace(table, columns=dict(table.columns)), date, settings, known, learn)
-    return replace(file, cells=as_written(table, file.customers, settings.input))
+def open_data(
+    data: Data,
+    date: dt.date | None,
+    settings: Settings,
+    key: str | None,
+    may_be_orders: bool = True,
+) -> Opened:
+    """`key` is the id column of a history that is made from orders, which settles what this is."""
+    data = origin_at(data) if isinstance(data, str | PurePath | UPath) else data
+    stated, day, last = settings.input, date or dt.date.today(), last_opened.get()
+    is_origin = isinstance(data, Files | Database)
+
+    def start() -> Iterator[RawTable]:
+        return data.pieces(stated, day) if is_origin else iter([read_frame(_as_frame(data))])
+
+    if not may_be_orders:
+        return Opened(None, start)
+    if last is None or not is_origin:
+        return _open(start, settings, key)
+    entry = (str(data), data.stamp, settings.reading, takes_date(stated) and day)
+    if entry not in last or (key and not last[entry].lines):
+        last.clear()
+        last[entry] = _open(start, settings, key)
+    return last[entry]
 
 
-def _read_table(path: UPath, options: Input) -> RawTable:
-    name = path.name
-    with path.open("rb") as stream:
-        match format_of(name):
-            case "text":
-                return read_delimited(name, stream, options.encoding)
-            case "parquet":
-                with arrow_file(path) as file:
-                    return read_parquet_file(name, file)
-            case "workbook":
-                return read_workbook(name, stream, options.sheet)
-    endings = ", ".join(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
-    raise InputError(f"{name} is not of a type that can be read. Save it as one of: {endings}.")
+def _open(start: Callable[[], Iterator[RawTable]], settings: Settings, key: str | None) -> Opened:
+    rest, top = start(), []
+    for piece in rest:
+        top.append(piece)
+        if max(piece.rows_in_all, sum(len(each.rows) for each in top)) >= HEAD_ROWS:
+            break
+    head = Head(joined(replace(piece, rows_in_all=0, bytes_in_all=0) for piece in top), settings)
+
+    def pieces() -> Iterator[RawTable]:
+        """The first pass goes on from the top, and lets go of it."""
+        begun = [top.pop() for _ in range(len(top))]
+        return chain((begun.pop() for _ in range(len(begun))), rest) if begun else start()
+
+    settled = bool(settings.orders.date or key)
+    layout = find_layout(head, key) if len(head.table.rows) else None
+    return Opened(order_lines(head, layout, pieces, settled) if layout else None, pieces)
+
+
+def _as_frame(data: Data) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        return data
+    if not hasattr(data, "__arrow_c_stream__"):
+        raise InputError(
+            f"a {type(data).__name__} cannot be segmented. Give a path, or a pandas, polars or "
+            "Arrow table that has been collected."
+        )
+    return pa.table(data).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)

@@ -3,23 +3,18 @@
 import calendar
 import datetime as dt
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Literal
 
 from upath import UPath
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.storage.stamps import Stamped
-
-Format = Literal["text", "parquet", "workbook"]
-
-_TEXT = (".csv", ".tsv", ".txt")
-SUFFIXES: dict[Format, tuple[str, ...]] = {
-    "text": (*_TEXT, *(f"{suffix}.gz" for suffix in _TEXT)),
-    "parquet": (".parquet", ".pq"),
-    "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
-}
+from segmentation_pipeline.ingest.sources.database import Database
+from segmentation_pipeline.ingest.sources.files import Files, family_of, listing, parts_under
+from segmentation_pipeline.ingest.sources.origin import Origin
+from segmentation_pipeline.storage.store import locate
+from segmentation_pipeline.urls import is_database, name_at, without_password
 
 _YEAR = r"(?<!\d)((?:19|20)\d\d)"
 _DAYS = (
@@ -32,19 +27,22 @@ _MONTH = re.compile(r"(?<!\d\d[-_.]\d\d[-_.])" + _YEAR + r"[-_](\d\d)(?!\d|[-_.]
 
 @dataclass(frozen=True)
 class Folder:
-    """The customer files in a folder."""
+    """The tables in a folder, each a file or the parts of one."""
 
-    dated: dict[dt.date, tuple[Stamped, ...]]  # oldest first
-    undated: tuple[UPath, ...]
+    dated: dict[dt.date, tuple[Origin, ...]]  # oldest first
+    undated: tuple[Origin, ...]
+    unready: tuple[str, ...] = ()  # why a folder of parts cannot be read
 
 
-def format_of(name: str) -> Format | None:
-    """What a file of this name holds, or None where it is not a customer file."""
-    return next((kind for kind, ends in SUFFIXES.items() if name.lower().endswith(ends)), None)
+def origin_at(location: str | PurePath | UPath) -> Origin:
+    if is_database(location):
+        return Database(without_password(str(location)))
+    return Files.at(locate(str(location)))
 
 
 def date_in_name(name: str) -> dt.date | None:
     """The first date written as 2026-01-31, 20260131 or 2026-01 (the month's last day)."""
+    name = family_of(name) or name  # a part's number is none
     for match in (match for pattern in _DAYS for match in pattern.finditer(name)):
         year, month, day = map(int, match.groups())
         if 1 <= day <= _days_in(year, month):
@@ -56,40 +54,65 @@ def date_in_name(name: str) -> dt.date | None:
     return None
 
 
-def date_of(data: object, given: dt.date | str | None, default: dt.date | None = None) -> dt.date:
-    """The one given, else the one in a file's name, else `default`, else today."""
+def stated_date(data: object, given: dt.date | str | None) -> dt.date | None:
+    """The one given, else the one in a file's name."""
     if given:
         try:
             return dt.date.fromisoformat(str(given)[:10])
         except ValueError:
             raise InputError(f'date is "{given}": it must look like 2026-01-31.') from None
-    name = UPath(data).name if isinstance(data, str | PurePath | UPath) else ""
-    return date_in_name(name) or default or dt.date.today()
+    is_path = isinstance(data, str | PurePath | UPath | Files) and not is_database(data)
+    return date_in_name(name_at(str(data))) if is_path else None
 
 
 def scan_folder(folder: UPath) -> Folder:
-    """The customer files by date, from one listing. Hidden and Office's lock files are left out."""
-    dated: dict[dt.date, tuple[Stamped, ...]] = {}
-    undated = []
-    folder.fs.invalidate_cache()  # an object store's listing is otherwise remembered
-    try:
-        entries = folder.fs.ls(folder.path, detail=True)
-    except (FileNotFoundError, NotADirectoryError):
-        if folder.is_dir():
-            raise  # one of its files vanished meanwhile
-        entries = []
-    for entry in sorted(entries, key=lambda entry: entry["name"]):
-        name = entry["name"].rpartition("/")[2]
-        if name.startswith((".", "~$")) or not format_of(name):
+    """A dated subfolder is one snapshot, and so are parts that differ only in their number."""
+    found, families, unready = listing(folder), defaultdict(list), []
+    for file in found.files:
+        families[family_of(file.path.name) or file.path.name].append(file)
+    tables = [
+        Files(folder / name if files[1:] else files[0].path, tuple(files))
+        for name, files in families.items()
+    ]
+    for sub in found.folders:
+        try:
+            parts = parts_under(sub) if (date := date_in_name(sub.name)) else []
+        except InputError as error:
+            unready.append(str(error))
             continue
-        path = folder / name
-        if not (path.is_file() if entry.get("islink") else entry["type"] == "file"):
-            continue
-        if date := date_in_name(name):
-            dated[date] = (*dated.get(date, ()), Stamped.listed(path, entry))
-        else:
-            undated.append(path)
-    return Folder(dict(sorted(dated.items())), tuple(undated))
+        if parts and all(date_in_name(part.path.name) in (None, date) for part in parts):
+            tables.append(Files(sub, tuple(parts)))
+    dated: dict[dt.date, tuple[Origin, ...]] = {}
+    for table in tables:
+        if date := date_in_name(table.name):
+            dated[date] = (*dated.get(date, ()), table)
+    undated = tuple(table for table in tables if not date_in_name(table.name))
+    return Folder(dict(sorted(dated.items())), undated, tuple(unready))
+
+
+def single_origin(location: str) -> Origin | None:
+    """What is at `location`, unless that is a folder of snapshots."""
+    if is_database(location):
+        return origin_at(location)
+    path = locate(location)
+    if not path.is_dir():
+        return _whole_file(path) if path.exists() or "*" in path.name else None
+    found = listing(path)
+    names = [file.path.name for file in found.files]
+    if any(map(date_in_name, [*names, *(sub.name for sub in found.folders)])):
+        return None
+    has_parts = any(map(family_of, names)) or any("=" in sub.name for sub in found.folders)
+    return Files.at(path) if has_parts or (names and date_in_name(path.name)) else None
+
+
+def _whole_file(path: UPath) -> Origin:
+    family = family_of(path.name)
+    names = [file.path.name for file in listing(path.parent).files] if family else []
+    if (parts := sum(family_of(name) == family for name in names)) > 1:
+        raise InputError(
+            f"{path.name} is one of {parts} parts of a table. Run their folder, {path.parent}."
+        )
+    return Files.at(path)
 
 
 def _days_in(year: int, month: int) -> int:

@@ -1,7 +1,7 @@
 """The commented settings file that `segmentation init` writes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tomlkit
@@ -10,7 +10,7 @@ from segmentation_pipeline.columns import FEATURE_ROLES, Column
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.ingest.roles.given import KIND_LISTS, ROLE_LISTS
-from segmentation_pipeline.settings import Input
+from segmentation_pipeline.settings import Input, Orders
 from segmentation_pipeline.spelling import level_key
 
 _MEANINGS = {
@@ -46,6 +46,9 @@ def settings_template(
     if out:
         document["output"] = {"path": out}
 
+    if file.orders:
+        document["orders"] = _orders(file.orders.columns)
+
     table = tomlkit.table()
     if ids := [column for column in columns if column.role == "id"]:
         table["id"] = tomlkit.item(ids[0].name).comment(explain(ids[0]))
@@ -56,6 +59,10 @@ def settings_template(
     for kind, key in KIND_LISTS.items():
         lists[key] = [c for c in features if c.kind and c.written_as == kind and not c.ranks]
     lists["lists"] = [column for column in features if not column.kind]
+    if file.orders:  # what is built from orders has its kind, and may yet change with them
+        lists = {key: [] for key in ROLE_LISTS.values()}
+        built = ", ".join(column.name for column in features)
+        _note(table, f"Clustered on, unless listed below: {built}")
     orders = {column.name: _order(file, column) for column in features if column.ranks}
     # Levels that share a rank have no place in a list, and are inferred again.
     orders = {name: levels for name, levels in orders.items() if levels}
@@ -71,6 +78,14 @@ def settings_template(
             table[key] = tomlkit.item(entries).comment(_MEANINGS[key])
     document["columns"] = table
     return tomlkit.dumps(document) + _CLOSING
+
+
+def _orders(named: Mapping[str, str]) -> Any:
+    table = tomlkit.table()
+    table.update(named)
+    table["horizon_days"] = tomlkit.item(Orders().horizon_days).comment("of what happened next")
+    _note(table, 'every = "month"  # a snapshot at the end of each week, month or quarter')
+    return table
 
 
 def _stated(columns: Sequence[Column], given: Input) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.phrases import Phrase, phrase, shorten
+from segmentation_pipeline.interpretation.trade_names import NEEDED, trade_names
 from segmentation_pipeline.interpretation.traits import Contrast, SegmentTraits, find_traits
 
 SHORT_NAME = 40  # fits a chart's legend and a card's heading on one line
@@ -21,6 +22,8 @@ def name_segments(
     customers: Customers, segment_ids: np.ndarray, used: Iterable[str], kept: Mapping[int, str]
 ) -> dict[int, str]:
     """A name for each id that is present. Those in `kept` are unchanged, and never reused."""
+    if customers.from_orders and {*NEEDED} <= {*customers.values}:
+        kept = trade_names(customers, segment_ids, kept)
     segments = find_traits(customers, segment_ids, used)
     ids = segments.sample.groups.ids.tolist()
     names, taken = dict(kept), {_meaning(name) for name in kept.values()}

@@ -33,7 +33,6 @@ from segmentation_pipeline.pipeline.work_area import WorkArea
 from segmentation_pipeline.quality.checks import Blocked
 from segmentation_pipeline.storage.publishing import finish_interrupted
 from segmentation_pipeline.storage.schemas import TABLES
-from segmentation_pipeline.storage.stamps import Stamped
 
 RETRY_SECONDS = 3
 on_step: ContextVar[Callable[[str], None]] = ContextVar("on_step", default=lambda _: None)
@@ -55,7 +54,7 @@ class Steps:
             work = self._work = self._work or self._await_work_area()
             if options:
                 request = options.request(work.date, work.today, work.store)
-                self._tag(records.stamp_tag(Stamped.of(request.file), work.today))
+                self._tag(records.stamp_tag(request.origin, work.today))
                 work.begin(request)
             try:
                 value = work.run(stage.name)

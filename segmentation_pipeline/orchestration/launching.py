@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.history.request import Request
 from segmentation_pipeline.orchestration.assets import on_step
 from segmentation_pipeline.orchestration.connections import kept_connections
 from segmentation_pipeline.orchestration.faults import fault_in, original
@@ -26,7 +27,6 @@ from segmentation_pipeline.orchestration.run_queue import (
     RunQueue,
 )
 from segmentation_pipeline.pipeline.stages import STAGES
-from segmentation_pipeline.storage.source import Request
 
 Show = Callable[[str], None]
 _STARTED, _SUCCEEDED = dg.DagsterEventType.STEP_START, dg.DagsterEventType.STEP_SUCCESS

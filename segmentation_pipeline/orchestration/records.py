@@ -13,13 +13,13 @@ import dagster as dg
 
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.errors import DamagedFile, InputError
+from segmentation_pipeline.ingest.sources.origin import Origin
 from segmentation_pipeline.orchestration.connections import BUSY_SECONDS
 from segmentation_pipeline.orchestration.faults import fault_in
 from segmentation_pipeline.orchestration.instance import our_homes
 from segmentation_pipeline.orchestration.run_queue import OUT_TAG, PARTITION_TAG
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage.damage import find_damage
-from segmentation_pipeline.storage.stamps import Stamped
 from segmentation_pipeline.storage.store import Store
 
 STAMP_TAG, IGNORED_TAG = "segmentation/stamp", "segmentation/ignored"
@@ -38,7 +38,7 @@ class Failed:
     refusal: str | None  # where the input was at fault, and trying again is of no use
 
 
-def stamp_tag(file: Stamped, today: Settings) -> dict[str, str]:
+def stamp_tag(file: Origin, today: Settings) -> dict[str, str]:
     """What a run was given. After a refusal, only another file or settings are worth a run."""
     shaping = today.model_dump_json(
         exclude={"input": {"path"}, "output": True, "execution": True}, warnings=False

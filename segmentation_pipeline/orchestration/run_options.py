@@ -7,16 +7,16 @@ import dagster as dg
 from pydantic import Field
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest.snapshots import date_in_name
+from segmentation_pipeline.history.request import Request
+from segmentation_pipeline.ingest.snapshots import origin_at, stated_date
 from segmentation_pipeline.orchestration.project import Project
-from segmentation_pipeline.pipeline.planning import file_for
+from segmentation_pipeline.pipeline.watching import origin_for
 from segmentation_pipeline.settings import AUTO, Settings
-from segmentation_pipeline.storage.source import Request
-from segmentation_pipeline.storage.stamps import digest_of
-from segmentation_pipeline.storage.store import Store, locate
+from segmentation_pipeline.storage.store import Store
 
 _SECTIONS = {
-    "input": ("encoding", "sheet", "date_order", "decimal"),
+    "input": ("encoding", "sheet", "date_order", "decimal", "table", "query"),
+    "orders": ("every",),
     "columns": ("id", "outcomes", "ignore"),
     "select": ("algorithm", "k"),
 }
@@ -33,7 +33,12 @@ def _off(description: str) -> Any:
 class RunOptions(dg.Config):
     """All are optional. The snapshot also keeps the options that it was given before."""
 
-    file: str | None = _unset("The file. By default the snapshot's own, or the input folder's.")
+    file: str | None = _unset(
+        "A file, a folder of parts or a database's URL. By default the snapshot's, or the input's."
+    )
+    table: str | None = _unset("The database's table.")
+    query: str | None = _unset("SQL in place of a table. It may use :snapshot_date.")
+    every: str | None = _unset("week, month or quarter: the periods that the sensor goes on with.")
     id: str | None = _unset("The id column.")
     outcomes: list[str] | None = _unset("Columns to report by segment and never cluster on.")
     ignore: list[str] | None = _unset("Columns to leave out, from now on.")
@@ -55,8 +60,8 @@ class RunOptions(dg.Config):
     accepted_digest: str | None = _unset("Accept changes only if the file has this SHA-256.")
 
     def request(self, date: dt.date, today: Settings, store: Store) -> Request:
-        file = locate(self.file) if self.file else file_for(date, today, store, self.refit)
-        if self.file and not self.redate and (named := date_in_name(file.name)) not in (None, date):
+        file = origin_at(self.file) if self.file else origin_for(date, today, store, self.refit)
+        if self.file and not self.redate and (named := stated_date(file, None)) not in (None, date):
             raise InputError(
                 f"{file.name} is dated {named}, and this run is for {date}. Launch the partition "
                 f"{named}, or set redate to publish it as {date}."
@@ -67,7 +72,7 @@ class RunOptions(dg.Config):
             for section, keys in _SECTIONS.items()
             if (given := {key: values[key] for key in keys if values[key] not in (None, [])})
         }
-        accepted = digest_of(file) if self.accept_changes else self.accepted_digest
+        accepted = file.digest() if self.accept_changes else self.accepted_digest
         return Request(date, file, self.settings, options, self.refit, accepted)
 
 
@@ -76,10 +81,10 @@ def run_config(request: Request, project: Project) -> dict[str, Any]:
     if fields.get("k") == AUTO:
         fields |= {"k": None, "auto_k": True}
     fields |= {
-        "file": str(request.file),
+        "file": str(request.origin),
         "settings": request.mode,
         "refit": request.refit,
-        "redate": date_in_name(request.file.name) not in (None, request.date),
+        "redate": stated_date(request.origin, None) not in (None, request.date),
         "accepted_digest": request.accepted_digest,
     }
     step = project.key("raw_customers").to_python_identifier()

@@ -13,12 +13,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest.snapshots import scan_folder
 from segmentation_pipeline.orchestration.graph import standalone
 from segmentation_pipeline.orchestration.instance import dagster_home, open_instance
 from segmentation_pipeline.orchestration.project import Project
+from segmentation_pipeline.pipeline.watching import watch
 from segmentation_pipeline.storage.publishing import finish_interrupted
-from segmentation_pipeline.storage.store import locate
 
 HOST, MODULE = "127.0.0.1", "segmentation_pipeline.definitions"
 STOP_SECONDS = 30
@@ -29,17 +28,21 @@ def serve(project: Project, port: int) -> None:
     _require_free(port)
     standalone(project)  # a fault in the settings is told here, not buried in a log
     settings = project.settings()
-    store, folder = project.store(), locate(settings.input.path)
+    store, folder = project.store(), settings.input.path
     if settings.execution.broker:
         from segmentation_pipeline.orchestration.workers import connect
 
         connect(settings.execution.broker).close()
     store.require_writable()
     finish_interrupted(store)
+    watched = watch(folder, settings.orders.every, store)
+    dated = {} if watched.every else watched.folder.dated
     with open_instance(settings) as instance:
-        project.register(instance, [*scan_folder(folder).dated, *store.snapshots()])
+        project.register(instance, [*dated, *store.snapshots()])
     home = {"DAGSTER_HOME": str(dagster_home(settings)), "PYTHONWARNINGS": "ignore"}
-    environment = os.environ | project.environment() | home
+    # To see which periods have changed, the sensor and the schedule read the whole order list.
+    patience = {f"DAGSTER_{each}_GRPC_TIMEOUT_SECONDS": "3600" for each in ("SENSOR", "SCHEDULE")}
+    environment = patience | os.environ | project.environment() | home
 
     stopped: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):

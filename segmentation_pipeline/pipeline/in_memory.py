@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -14,8 +15,8 @@ from upath import UPath
 from segmentation_pipeline.clustering.algorithms import enabled_algorithms
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.history.relatives import Relatives
-from segmentation_pipeline.ingest.reading import Data, read_data
-from segmentation_pipeline.ingest.snapshots import date_of
+from segmentation_pipeline.ingest.reading import Data, read_customers
+from segmentation_pipeline.ingest.snapshots import stated_date
 from segmentation_pipeline.parallel import one_native_thread
 from segmentation_pipeline.pipeline.stages import STAGES
 from segmentation_pipeline.prediction.scoring import index_of, predict
@@ -36,25 +37,29 @@ def segment(
     """Segment a pandas, polars or Arrow table, or a file, as a first `segmentation run` would.
 
     `settings` is a settings file, or a dict laid out like one. `date` is the day from which dates
-    are counted: by default the one in the file's name, else today.
+    are counted: by default the one in the file's name, else that of an order list's last order,
+    else today.
     """
     chosen = settings_from(settings).without_auto()
     enabled_algorithms(chosen)
-    return Result(MemoryRun(data, date_of(data, date), chosen))
+    with one_native_thread():
+        return Result(MemoryRun(data, stated_date(data, date), chosen))
 
 
 class MemoryRun:
     """Computes each stage when it is first asked for, and keeps it."""
 
-    def __init__(self, data: Data, date: dt.date, settings: Settings) -> None:
-        self.date, self.store = date, Store(UPath(f"memory://{uuid4().hex}"))
+    def __init__(self, data: Data, date: dt.date | None, settings: Settings) -> None:
+        self._file = read_customers(data, date, settings)
+        self.date, self.store = self._file.customers.date, Store(UPath(f"memory://{uuid4().hex}"))
         self.source = Source("the table", "", "", settings, (), run="")
-        self.index = data.index if isinstance(data, pd.DataFrame) else None
-        self._data, self._values = data, dict[str, Any]()
+        self.index = (
+            data.index if isinstance(data, pd.DataFrame) and not self._file.orders else None
+        )
+        self._values = dict[str, Any]()
 
     def read_file(self) -> tuple[CustomerFile, Relatives]:
-        data, self._data = self._data, None
-        file = read_data(data, self.date, self.source.settings)
+        file, self._file = self._file, replace(self._file, cells=None)
         return file, Relatives.of(self.store, self.date, refit=False)
 
     def value(self, name: str) -> Any:
@@ -71,7 +76,7 @@ class MemoryRun:
 class Result:
     """Every published table is an attribute, as a pandas DataFrame, computed when first asked for.
 
-    Those about customers carry the index of the frame that was given.
+    Those about customers carry the index of the frame that was given, unless that holds orders.
     """
 
     def __init__(self, run: MemoryRun) -> None:
@@ -98,8 +103,8 @@ class Result:
 
     def predict(self, data: Data, *, date: dt.date | str | None = None) -> pd.DataFrame:
         """The columns of `assignments` for other rows: as of `date`, else of this result's day."""
-        day, run = date_of(data, date, default=self._run.date), self._run
-        return predict(run.value("segmentation"), data, day, run.source.settings.input)
+        day, run = stated_date(data, date) or self._run.date, self._run
+        return predict(run.value("segmentation"), data, day, run.source.settings)
 
     def stage(self, name: str) -> Any:
         """What a stage made, such as the `encoder`. These objects may change between releases."""

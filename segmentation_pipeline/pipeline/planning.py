@@ -1,67 +1,89 @@
-"""Which snapshots need a run, and from which file."""
+"""Which snapshots need a run, and from which input."""
 
 import datetime as dt
 from dataclasses import dataclass, field
 
-from upath import UPath
-
 from segmentation_pipeline.errors import DamagedFile, InputError
-from segmentation_pipeline.ingest.snapshots import Folder, date_of, scan_folder
-from segmentation_pipeline.settings import Settings
+from segmentation_pipeline.history.request import Request
+from segmentation_pipeline.ingest.changes import Changes
+from segmentation_pipeline.ingest.snapshots import Folder, origin_at
+from segmentation_pipeline.ingest.sources.origin import Origin
+from segmentation_pipeline.settings import Overrides
 from segmentation_pipeline.storage.damage import Damage, find_damage
-from segmentation_pipeline.storage.source import Request, Source, source_of
-from segmentation_pipeline.storage.stamps import Digests, Stamped
-from segmentation_pipeline.storage.store import Store, locate
+from segmentation_pipeline.storage.source import Source, source_of
+from segmentation_pipeline.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a command adds to the settings."""
+
+    options: Overrides = field(default_factory=dict)
+    since: dt.date | None = None
+    until: dt.date | None = None
+    restate: bool = False
+    refit: bool = False
+    accept_changes: bool = False
 
 
 @dataclass(frozen=True)
 class Plan:
-    requests: list[Request] = field(default_factory=list)  # for new, changed or restated files
+    requests: list[Request] = field(default_factory=list)  # for new, changed or restated inputs
     rebuilds: list[Request] = field(default_factory=list)  # to give back what was published
-    up_to_date: list[dt.date] = field(default_factory=list)
+    fills: list[Request] = field(default_factory=list)  # to add what happened next
+    up_to_date: dict[dt.date, Origin] = field(default_factory=dict)
     refused: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # the names of files that have no date
 
     @property
     def in_order(self) -> list[Request]:
-        return sorted([*self.requests, *self.rebuilds], key=lambda request: request.date)
+        every = [*self.requests, *self.rebuilds, *self.fills]
+        return sorted(every, key=lambda request: request.date)
 
 
-def plan_file(file: UPath, date: dt.date | None, store: Store, refit: bool) -> Plan:
-    """A file that the user names is always run, with today's settings."""
-    day = date_of(file, date)
-    source = _source(store, day, refit)
-    if not date and source and source.name != file.name:
-        raise InputError(_would_replace(file, day, source, store))
+def plan_one(origin: Origin, date: dt.date, replaces: bool, store: Store, refit: bool) -> Plan:
+    """An input that the user names is always run, with today's settings."""
+    source = published_source(store, date, refit)
+    if not replaces and source and source.name != origin.name:
+        raise InputError(_would_replace(origin, date, source, store))
     damage = {other: find_damage(store, other) for other in store.snapshots()}
-    plan, digests = Plan([Request(day, file, refit=refit)]), Digests(store)
+    plan, changes = Plan([Request(date, origin, refit=refit)]), Changes(store)
     for other, found in damage.items():
-        if found and other != day:
-            _plan_snapshot(plan, other, (), found, store, digests)
+        if found and other != date:
+            _plan_snapshot(plan, other, (), found, store, changes)
     return plan
 
 
 def plan_folder(
-    folder: Folder, store: Store, restate: bool = False, refit: bool = False, checked: int = 0
+    folder: Folder,
+    store: Store,
+    restate: bool = False,
+    refit: bool = False,
+    checked: int = 0,
+    changes: Changes | None = None,
 ) -> Plan:
     """`refit` is for the latest snapshot. Damage is looked for in the last `checked`, or in all."""
-    snapshots, plan, digests = store.snapshots(), Plan(), Digests(store)
+    snapshots, changes = store.snapshots(), changes or Changes(store)
+    plan = Plan(refused=list(folder.unready), skipped=[each.name for each in folder.undated])
     damage = dict.fromkeys(snapshots) | {d: find_damage(store, d) for d in snapshots[-checked:]}
     for date in sorted({*folder.dated, *snapshots}):
-        files = folder.dated.get(date, ())
+        origins = folder.dated.get(date, ())
         anew = refit and date == max([*folder.dated, *snapshots])
-        if files or restate or anew or damage[date]:
-            _plan_snapshot(plan, date, files, damage.get(date), store, digests, restate, anew)
-    digests.save()
+        if origins or restate or anew or damage[date]:
+            _plan_snapshot(plan, date, origins, damage.get(date), store, changes, restate, anew)
+    changes.save()
+    if plan.fills and (latest := max(folder.dated)) in plan.up_to_date:  # its report shows them
+        plan.fills.append(Request(latest, plan.up_to_date.pop(latest), "as_published"))
     return plan
 
 
 def _plan_snapshot(
     plan: Plan,
     date: dt.date,
-    files: tuple[Stamped, ...],
+    origins: tuple[Origin, ...],
     damage: Damage | None,
     store: Store,
-    digests: Digests,
+    changes: Changes,
     restate: bool = False,
     refit: bool = False,
 ) -> None:
@@ -69,38 +91,29 @@ def _plan_snapshot(
     try:
         if damage and damage.model and not refit:
             raise InputError(damage.model)
-        source = _source(store, date, refit)
-        if files:
-            file = _only_file(date, files, source, store, digests)
+        source = published_source(store, date, refit)
+        if origins:
+            origin = only_origin(date, origins, source, store, changes)
         else:
-            file = _own_file(date, source, damage, digests)
+            origin = _own_origin(date, source, damage, changes)
+        again = Request(date, origin, "as_published")
         if restate or refit or not source:
             plan.requests.append(
-                Request(date, file.path, "restate" if restate else "today", {}, refit)
+                Request(date, origin, "restate" if restate else "today", {}, refit)
             )
-        elif not (store.has_snapshot(date) and digests.is_source(file, source)):
-            plan.requests.append(Request(date, file.path, "as_published"))
+        elif not (store.has_snapshot(date) and changes.is_source(origin, source, date)):
+            plan.requests.append(again)
         elif damage:
-            plan.rebuilds.append(Request(date, file.path, "as_published"))
+            plan.rebuilds.append(again)
+        elif changes.has_news(origin, source, date):
+            plan.fills.append(again)
         else:
-            plan.up_to_date.append(date)
+            plan.up_to_date[date] = origin
     except InputError as error:
         plan.refused.append(str(error))
 
 
-def file_for(date: dt.date, settings: Settings, store: Store, refit: bool) -> UPath:
-    """For a partition launched from Dagster's UI, which gives only a date."""
-    source = _source(store, date, refit)
-    if source and (file := locate(source.location)).exists():
-        return file
-    folder = locate(settings.input.path)
-    if not (files := scan_folder(folder).dated.get(date)):
-        gone = f", and {source.location} is gone" if source else ""
-        raise InputError(f"{folder} has no file dated {date}{gone}. Put the file there.")
-    return _only_file(date, files, source, store, Digests(store)).path
-
-
-def _source(store: Store, date: dt.date, refit: bool) -> Source | None:
+def published_source(store: Store, date: dt.date, refit: bool) -> Source | None:
     try:
         return source_of(store, date)
     except DamagedFile:
@@ -109,25 +122,34 @@ def _source(store: Store, date: dt.date, refit: bool) -> Source | None:
         raise
 
 
-def _only_file(
-    date: dt.date, files: tuple[Stamped, ...], source: Source | None, store: Store, digests: Digests
-) -> Stamped:
-    if len(files) > 1:
-        names = " and ".join(file.path.name for file in files)
+def only_origin(
+    date: dt.date,
+    origins: tuple[Origin, ...],
+    source: Source | None,
+    store: Store,
+    changes: Changes,
+) -> Origin:
+    origin, *others = origins
+    if others:
+        names = " and ".join(each.name for each in origins)
         raise InputError(f"{names} have the same date, {date}. Keep one of them in the folder.")
-    if source and source.name != files[0].path.name and not digests.is_source(files[0], source):
-        raise InputError(_would_replace(files[0].path, date, source, store))
-    return files[0]
+    if source and not (_is_named_alike(origin, source) or changes.is_source(origin, source, date)):
+        raise InputError(_would_replace(origin, date, source, store))
+    return origin
 
 
-def _own_file(
-    date: dt.date, source: Source | None, damage: Damage | None, digests: Digests
-) -> Stamped:
-    """The file that a snapshot was made from, where that lies outside the folder."""
-    if source and (path := locate(source.location)).is_file():
-        file = Stamped.of(path)
-        if digests.is_source(file, source):
-            return file
+def _is_named_alike(origin: Origin, source: Source) -> bool:
+    """Each export of an order list may have its own date in its name."""
+    names = {origin.name, source.name}
+    return len({"".join(filter(str.isalpha, n)) for n in names} if source.orders else names) == 1
+
+
+def _own_origin(
+    date: dt.date, source: Source | None, damage: Damage | None, changes: Changes
+) -> Origin:
+    """What a snapshot was made from, where that lies outside the folder."""
+    if source and (origin := still_there(source)) and changes.is_source(origin, source, date):
+        return origin
     cause = f"{source.location} is gone or has changed" if source else "its file is not known"
     remedy = f"run that snapshot's file with --date {date}."
     if not damage:
@@ -140,9 +162,16 @@ def _own_file(
     )
 
 
-def _would_replace(file: UPath, date: dt.date, source: Source, store: Store) -> str:
+def still_there(source: Source) -> Origin | None:
+    try:
+        return origin_at(source.location)
+    except InputError:
+        return None
+
+
+def _would_replace(origin: Origin, date: dt.date, source: Source, store: Store) -> str:
     return (
         f"{store.root} already has a snapshot of {date}, made from {source.name}. To replace it "
-        f"with {file.name}, run that file with --date {date}. To keep both, give another --date, "
+        f"with {origin.name}, run that file with --date {date}. To keep both, give another --date, "
         "or another folder with --out."
     )

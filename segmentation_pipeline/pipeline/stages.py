@@ -25,6 +25,7 @@ from segmentation_pipeline.interpretation.names import name_segments
 from segmentation_pipeline.interpretation.outcomes import outcome_separation, outcomes_by_segment
 from segmentation_pipeline.interpretation.profiles import profile_segments
 from segmentation_pipeline.interpretation.rules import segment_rules
+from segmentation_pipeline.pipeline.backtesting import latest_backtest
 from segmentation_pipeline.pipeline.stage import SnapshotRun, Stages
 from segmentation_pipeline.prediction.assigning import assignments_table
 from segmentation_pipeline.prediction.drift import drift_table
@@ -79,7 +80,7 @@ def rejected_rows(raw_customers: CheckedFile) -> pd.DataFrame:
 @STAGES.add("features")
 def encoder(clean_customers: Customers, run: SnapshotRun) -> Encoder:
     """How each column is imputed, tamed, scaled, weighted or pruned."""
-    return fit_encoder(clean_customers, run.source.settings)
+    return fit_encoder(clean_customers, run.source.settings, clean_customers.weights)
 
 
 def _add_space(space: Space) -> None:
@@ -232,6 +233,14 @@ def outcomes(
     """Each held-out outcome by segment, with an interval and lift."""
     seen, used = segmentation.view(clean_customers), segmentation.encoder.used
     return outcomes_by_segment(seen, _ids(run), used, _seed(run))
+
+
+@STAGES.add("interpretation", tables=_ASSIGNED)
+def backtest(
+    raw_customers: CheckedFile, segmentation: Segmentation, run: SnapshotRun
+) -> pd.DataFrame:
+    """What each segment's customers did next, beside the RFM grid, where the input is orders."""
+    return latest_backtest(raw_customers.file, segmentation, _ids(run), run)
 
 
 @STAGES.add("report", tables=TABLES_READ)

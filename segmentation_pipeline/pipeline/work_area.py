@@ -15,8 +15,9 @@ from upath import UPath
 
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import DamagedFile, InputError
-from segmentation_pipeline.history.options import known_columns, source_for
+from segmentation_pipeline.history.options import known_columns, source_for, with_orders
 from segmentation_pipeline.history.relatives import Relatives
+from segmentation_pipeline.history.request import Request
 from segmentation_pipeline.ingest.reading import read_customers
 from segmentation_pipeline.pipeline.stages import STAGES
 from segmentation_pipeline.prediction.segmentation import Segmentation
@@ -32,7 +33,7 @@ from segmentation_pipeline.storage.files import (
 )
 from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.schemas import TABLES
-from segmentation_pipeline.storage.source import Request, Source, source_of
+from segmentation_pipeline.storage.source import Source, source_of
 from segmentation_pipeline.storage.store import Store, locate
 
 
@@ -49,15 +50,21 @@ class WorkArea:
             if folder.name != "latest":
                 remove_folder(folder)
         kin = Relatives.of(self.store, self.date, request.refit)
-        source = source_for(request, self.today, kin, Ledger.load(self.store), self._run_id)
+        digest, ledger = request.origin.digest(), Ledger.load(self.store)
+        source = source_for(request, digest, self.today, kin, ledger, self._run_id)
         codec.save(self._readings / self._run_id / "source.json", source)
         self._request, self._kin = request, kin
 
     def read_file(self) -> tuple[CustomerFile, Relatives]:
         request, source = self._request, self.source
         known = known_columns(request, source, self._kin, self.store)
-        learn = source.purpose != "rebuild"
-        return read_customers(request.file, self.date, source.settings, known, learn), self._kin
+        own = self._kin.own_source
+        learn = source.purpose != "rebuild" or bool(own and own.orders)
+        file = read_customers(request.origin, self.date, source.settings, known, learn)
+        if file.orders:
+            self.source = with_orders(source, file.orders.span, request, own)
+            codec.save(self.folder / "source.json", self.source)
+        return file, self._kin
 
     @cached_property
     def folder(self) -> UPath:

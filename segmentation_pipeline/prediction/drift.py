@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from segmentation_pipeline.columns import Kind
+from segmentation_pipeline.columns import Kind, Reason
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.spelling import find_level, level_keys
 
@@ -44,7 +44,7 @@ class Shift:
 def histograms(customers: Customers) -> tuple[Histogram, ...]:
     sample, found = customers.sample(SAMPLE_ROWS, 0), []
     for column in sample.columns:
-        if not column.kind:
+        if not column.kind or column.reason == Reason.NEXT:  # no model may hold the future
             continue
         values, edges, levels = sample.values[column.name], np.empty(0), []
         if column.kind == "category":

@@ -18,21 +18,22 @@ from upath import UPath
 
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import DamagedFile, InputError
+from segmentation_pipeline.ingest.changes import Changes
 from segmentation_pipeline.ingest.explaining import explain
-from segmentation_pipeline.ingest.reading import Data, read_data
-from segmentation_pipeline.ingest.snapshots import date_of
+from segmentation_pipeline.ingest.reading import Data, read_customers
+from segmentation_pipeline.ingest.snapshots import origin_at, stated_date
 from segmentation_pipeline.prediction.ageing import aged, with_fixed_dates
 from segmentation_pipeline.prediction.assigning import assignments_table, lacking
 from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.prediction.unlike import MANY, unlike_columns
 from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
-from segmentation_pipeline.settings import Input, Settings, settings_from
+from segmentation_pipeline.settings import Settings, settings_from
 from segmentation_pipeline.storage.files import conform, replacing, write_parquet
 from segmentation_pipeline.storage.publishing import finish_interrupted
 from segmentation_pipeline.storage.schemas import ASSIGNMENTS
 from segmentation_pipeline.storage.source import Source, source_of
-from segmentation_pipeline.storage.stamps import Digests, Stamped
 from segmentation_pipeline.storage.store import Store, locate
+from segmentation_pipeline.urls import name_at
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"  # a spreadsheet would run a cell that starts like this
 
@@ -50,28 +51,32 @@ def score(
 
     `out` is the output folder, and `model` the snapshot whose model to use (the latest by
     default). `date` is the day from which dates are counted: by default the one in the file's
-    name, else today. A DataFrame's index is kept. Rows are set aside as in a run; `warn` is told
-    of them and of columns that are unlike the model's, and by default issues Python warnings.
+    name, else that of an order list's last order, else today. A DataFrame's index is kept. Rows
+    are set aside as in a run; `warn` is told of them and of columns that are unlike the model's,
+    and by default issues Python warnings.
     """
     chosen = settings_from(settings)
-    store, stated = Store(locate(out or chosen.output.path)), chosen.input
+    store = Store(locate(out or chosen.output.path))
     segmentation = Segmentation.load(store, published_date(store, model))
-    if isinstance(data, str | Path) and (
-        own := _own_source(locate(data), store, segmentation.date)
-    ):
-        date, stated = date or segmentation.date, own.settings.input
-    return predict(segmentation, data, date_of(data, date), stated, warn)
+    with suppress(DamagedFile):
+        if source := source_of(store, segmentation.date):
+            chosen = chosen.model_copy(update={"orders": source.settings.orders})
+            # A snapshot's own file is read as it was for the run, whatever its name says.
+            if _is_own(data, source, store, segmentation.date):
+                date, chosen = date or segmentation.date, source.settings
+    return predict(segmentation, data, stated_date(data, date), chosen, warn)
 
 
 def predict(
     segmentation: Segmentation,
     data: Data,
-    date: dt.date,
-    stated: Input,
+    date: dt.date | None,
+    settings: Settings,
     warn: Callable[[str], None] | None = None,
 ) -> pd.DataFrame:
     warn = warn or partial(warnings.warn, stacklevel=3)
-    file = read_data(data, date, Settings(input=stated), segmentation.columns, learn=False)
+    reading = Settings(input=settings.input, orders=settings.orders)
+    file = read_customers(data, date, reading, segmentation.columns, learn=False)
     rows = triage(file.customers)
     customers, rejected = clean(file.customers, rows), rejected_rows_table(file, rows)
     if not len(customers):
@@ -95,7 +100,7 @@ def predict(
             f"{unlike.typical:,.6g} here and {unlike.fitted:,.6g} there, and "
             f"{scores['is_outlier'].mean():.0%} of the rows are outliers. Check its unit."
         )
-    if isinstance(data, pd.DataFrame):
+    if isinstance(data, pd.DataFrame) and not file.orders:
         scores.index = index_of(data.index, file, rejected)
     return scores
 
@@ -106,13 +111,10 @@ def index_of(index: pd.Index, file: CustomerFile, rejected: pd.DataFrame) -> pd.
     return index if len(kept) == len(index) else index[kept]
 
 
-def _own_source(path: UPath, store: Store, date: dt.date) -> Source | None:
-    """A snapshot's own file is read as it was for the run, whatever its name says."""
-    with suppress(DamagedFile):
-        source = source_of(store, date)
-        if source and source.name == path.name and path.is_file():
-            return source if Digests(store).is_source(Stamped.of(path), source) else None
-    return None
+def _is_own(data: Data, source: Source, store: Store, date: dt.date) -> bool:
+    if not isinstance(data, str | Path) or source.orders or name_at(str(data)) != source.name:
+        return False
+    return Changes(store).is_source(origin_at(data), source, date)
 
 
 def published_date(store: Store, wanted: dt.date | str | None) -> dt.date:

@@ -6,12 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.customers import CustomerFile, Customers
+from segmentation_pipeline.customers import CustomerFile, Customers, OrderList
 from segmentation_pipeline.ingest.explaining import explain
+from segmentation_pipeline.ingest.orders.cells import NORMAL_FAULTS
 from segmentation_pipeline.quality.checks import Check, Finding, Measurement
 from segmentation_pipeline.quality.cleaning import Triage
 
 STRAY_ROWS = 2  # however small the file, this many bad rows do not block it
+_FEW = "It looks like a customer table with a few repeated ids: remove the wrong rows."
+_MANY = (
+    "So many repeat that it looks like a stacked panel: save each month as a dated file of its own."
+)
 
 HAS_ROWS = Check("has_rows", "The file has at least one row.", True, at_least=1)
 HAS_IDS = Check("ids_are_present", "The id column, if any, is not all blank.", True, at_least=1)
@@ -26,7 +31,8 @@ VARIES = Check("has_usable_columns", "A column to cluster on varies.", True, at_
 ALL_KEPT = Check("no_rows_set_aside", "Every row is a customer.", False, at_most=0)
 FILLED = Check("values_are_present", "At most a fifth of a column is empty.", False, at_most=0.2)
 PARSED = Check("values_are_readable", "Every value suits its column's type.", False, at_most=0)
-FILE_CHECKS = (HAS_ROWS, HAS_IDS, UNIQUE, READABLE, VARIES, ALL_KEPT, FILLED, PARSED)
+LINES_READ = Check("orders_are_summed_up", "An order list gives customers.", True, at_least=1)
+FILE_CHECKS = (HAS_ROWS, LINES_READ, HAS_IDS, UNIQUE, READABLE, VARIES, ALL_KEPT, FILLED, PARSED)
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,14 @@ def measure_file(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
     yield Measurement(HAS_ROWS, total, f"{total:,} rows", message)
     yield from _measure_ids(file, rows)
 
-    unusable = len(file.malformed) + len(rows.blank_ids)
-    bad = [*file.malformed[["row", "reason"]].head(1).itertuples(index=False)]
+    faulty = file.malformed
+    if orders := file.orders:  # in which guests and cancellations are normal
+        faulty = faulty[~faulty["reason"].isin(NORMAL_FAULTS)]
+        total = max(orders.span.lines, len(faulty))
+        message = f"{name} has no order with a customer's id by {customers.date}. Check the date."
+        yield Measurement(LINES_READ, len(customers), _summed_up(orders), message)
+    unusable = len(faulty) + len(rows.blank_ids)
+    bad = [*faulty[["row", "reason"]].head(1).itertuples(index=False)]
     bad += [(file.rows[at], "its id is blank") for at in rows.blank_ids[:1]]
     example = "row {}: {}".format(*min(bad)) if bad else ""
     yield Measurement(
@@ -77,13 +89,21 @@ def measure_file(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
     set_aside = unusable + rows.repeats.shape[1]
     yield Measurement(ALL_KEPT, set_aside, f"{set_aside:,} rows are listed in rejected_rows")
     for column in customers.columns:
-        if column.kind:
+        if column.kind and not orders:
             share = column.missing / max(len(customers), 1)
             observed = f"{column.missing:,} missing ({share:.1%})"
             yield Measurement(FILLED, share, observed, column=column.name)
-        if column.kind in ("number", "date"):
+        if column.kind in ("number", "date") and not orders:
             observed = f"{column.unreadable:,} unreadable or infinite, taken as missing"
             yield Measurement(PARSED, column.unreadable, observed, column=column.name)
+
+
+def _summed_up(orders: OrderList) -> str:
+    read = ", ".join(f'{key} "{name}"' for key, name in orders.columns.items())
+    aside = [(orders.guests, "of guests with no id"), (orders.void, "cancelled or refunded")]
+    told = " and ".join(f"{count:,} {what}" for count, what in aside if count)
+    counted = f"{orders.span.lines:,} lines since {orders.span.first_day}, read by {read}"
+    return f"{counted}; set aside: {told}" if told else counted
 
 
 def _measure_ids(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
@@ -108,7 +128,8 @@ def _measure_ids(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
             f"{file.name} has {who} more than once with different values (first: "
             f"rows {file.rows[first]} and {file.rows[later]}).\n"
             f'Segmentation needs one row per customer. If "{column}" is not the customer id, '
-            "name the right column with --id."
+            f"name the right column with --id. {_MANY if repeated > present / 10 else _FEW} "
+            "If these are orders, name their date column as `date` under [orders] in the settings."
         )
         quoting = message.replace("(first: ", f'(first: "{customers.ids[first]}", ', 1)
     observed = f"{repeated:,} ids with conflicting rows"

@@ -45,7 +45,9 @@ def check_results(quality: pd.DataFrame) -> list[CheckResult]:
 
 
 def rows_set_aside(rejected: pd.DataFrame) -> list[SetAside]:
-    reasons = rejected["reason"].str.replace(r"\brow [\d,]+", "an earlier row", regex=True)
+    codes, written = pd.factorize(rejected["reason"])  # an order list's guests may be millions
+    kinds = pd.Categorical(written.str.replace(r"\brow [\d,]+", "an earlier row", regex=True))
+    reasons = pd.Series(kinds[codes])
     return [
         SetAside(reason, count, rejected.loc[reasons == reason, "row"].head(EXAMPLES).tolist())
         for reason, count in reasons.value_counts().head(REASONS).items()

@@ -8,6 +8,7 @@ from upath import UPath
 
 from segmentation_pipeline.history.tables import summary_table
 from segmentation_pipeline.report import data_notes
+from segmentation_pipeline.report.backtest import Backtest
 from segmentation_pipeline.report.charts import sweeps
 from segmentation_pipeline.report.charts.bars import shap_chart
 from segmentation_pipeline.report.charts.canvas import Chart
@@ -24,8 +25,8 @@ from segmentation_pipeline.selection.polishing import label_customers
 from segmentation_pipeline.storage.files import write_bytes
 
 TABLES_READ = (
-    "assignments", "candidates", "columns", "drift", "embeddings", "importances", "lineage",
-    "migrations", "outcomes", "profiles", "quality", "rejected_rows", "segments",
+    "assignments", "backtest", "candidates", "columns", "drift", "embeddings", "importances",
+    "lineage", "migrations", "outcomes", "profiles", "quality", "rejected_rows", "segments",
 )  # fmt: skip
 OUTCOMES = 6  # on a card; the `outcomes` table has them all
 DRIVERS = 3  # columns named on a card
@@ -73,6 +74,7 @@ def _contents(snapshot: Snapshot) -> Mapping[str, Any]:
         "summary": next(summary_table(segmentation, len(rejected)).itertuples()),
         "segments": {row.segment_id: row for row in segments.itertuples()},
         "outcomes": headline_outcomes(tables.read("outcomes"))[:OUTCOMES],
+        "backtest": Backtest.of(tables.read("backtest")),
         "drivers": {int(segment): own["column"].tolist() for segment, own in drivers},
         "heat_map": heat_map(
             tables.read("profiles"), overall["column"].tolist(), segmentation.columns

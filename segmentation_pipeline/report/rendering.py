@@ -51,6 +51,7 @@ def _environment() -> "Environment":
         count=lambda value: f"{value:,.0f}" if pd.notna(value) else ABSENT,
         percent=lambda value: percent(value) if pd.notna(value) else ABSENT,
         score=lambda value: f"{round(value, 2) + 0:.2f}" if pd.notna(value) else ABSENT,
+        number=plain_number,
         times=_times,
         stability=_stability,
         params=_params,

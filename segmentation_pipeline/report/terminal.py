@@ -10,14 +10,24 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from segmentation_pipeline.columns import Reason
+from segmentation_pipeline.columns import SUMMED_UP, Reason
 from segmentation_pipeline.interpretation.rounding import percent
 from segmentation_pipeline.prediction.segmentation import Segmentation
+from segmentation_pipeline.quality.file_checks import LINES_READ
+from segmentation_pipeline.report.backtest import Backtest
 from segmentation_pipeline.report.outcomes import headline_outcomes
 from segmentation_pipeline.report.remembered import pin_lines
 from segmentation_pipeline.storage.store import Store
 
 SHOWN = 5  # warnings and left-out columns; the tables have the rest
+
+
+def print_period(console: Console, store: Store, date: dt.date) -> None:
+    """One line, for a period that a later one of the same order list follows."""
+    summary = store.read("summary", date).to_pandas().iloc[0]
+    model = "" if summary.decision == "first" else f" Model {summary.decision}."
+    line = f"{date}: {summary.rows_segmented:,} customers in {summary.k} segments.{model}"
+    console.print(_plain(line), soft_wrap=True)
 
 
 def print_snapshot(console: Console, store: Store, date: dt.date) -> None:
@@ -27,7 +37,7 @@ def print_snapshot(console: Console, store: Store, date: dt.date) -> None:
     def say(line: str, style: str = "") -> None:
         console.print(_plain(line, style), soft_wrap=True)
 
-    summary, columns, checks = read("summary").iloc[0], read("columns"), read("quality")
+    summary, checks = read("summary").iloc[0], read("quality")
     say(
         f"\n{date}: {summary.rows_segmented:,} customers in {summary.k} segments, "
         f"by {summary.algorithm}",
@@ -35,6 +45,10 @@ def print_snapshot(console: Console, store: Store, date: dt.date) -> None:
     )
     console.print(_segments(read("segments"), read("outcomes")))
     say(summary.verdict)
+    if backtest := Backtest.of(read("backtest")):
+        say(f"{backtest.verdict} {backtest.headline}")
+    for line in checks.loc[checks["check"] == LINES_READ.name, "observed"]:
+        say(f"Orders: {line}.")
     model = Segmentation.load(store, date)
     if model.keeps_own:
         say("Model kept: the snapshot has the one that it had before.")
@@ -43,7 +57,7 @@ def print_snapshot(console: Console, store: Store, date: dt.date) -> None:
     if model.refit_advice:
         say(f"A refit is advised. {model.refit_advice} To refit, run it with --refit.", "yellow")
     for role, label in (("outcome", "Held out"), ("ignored", "Ignored")):
-        if names := columns.loc[columns["role"] == role, "column"].tolist():
+        if names := [c.name for c in model.columns if c.role == role and c.reason not in SUMMED_UP]:
             say(f"{label}: {_some(names)}.")
     if sensitive := [column.name for column in model.columns if column.reason == Reason.SENSITIVE]:
         say(f"Sensitive, so profiled and not clustered on: {_some(sensitive)}.")

@@ -49,9 +49,9 @@ LIFT = Field("lift", REAL, "The segment's value over all customers'; null where 
 SUMMARY = _table(
     "summary",
     "snapshot. It is written last and marks the snapshot complete",
-    ("rows_in", WHOLE, "Data rows in the file: segmented plus rejected."),
+    ("rows_in", WHOLE, "Segmented plus rejected: the data rows of a customer file."),
     ("rows_segmented", WHOLE, "Customers that have a segment."),
-    ("rows_rejected", WHOLE, "Rows set aside; see `rejected_rows`."),
+    ("rows_rejected", WHOLE, "Rows or order lines set aside; see `rejected_rows`."),
     ALGORITHM,
     ("k", SMALL, "The number of segments."),
     ("reason", TEXT, "Why the published model was chosen."),
@@ -198,6 +198,23 @@ OUTCOMES = _table(
     ("segment_score", REAL, "How well segment alone predicts the outcome, cross-validated."),
     ("all_columns_score", REAL, "The same for a model on all clustered columns."),
 )
+BACKTEST = _table(
+    "backtest",
+    "segment and cell of the RFM grid, in the latest back-test. Empty except from orders",
+    ("method", TEXT, "`segments` or `rfm_grid`."),
+    ("segment_id", SMALL, "The segment; null for the grid."),
+    ("name", TEXT, "The segment's name at the time, or the cell's."),
+    ("as_of", DATE, "The day on which customers were placed."),
+    ("horizon_days", SMALL, "The days after it that are counted."),
+    ("replayed", FLAG, "Whether this snapshot's model placed them, for want of one of that day."),
+    ("customers", WHOLE, "How many it had on that day."),
+    ("share", REAL, "Its share of all customers then."),
+    ("repeat_rate", REAL, "The share of them who ordered again."),
+    ("mean_spend", REAL, "What each then spent, on average and net of returns."),
+    ("spend_share", REAL, "Its share of what all those customers then spent."),
+    ("gini", REAL, "How well the method ranks that spend: 0 is not at all, and 1 perfectly."),
+    ("chance_gini", REAL, "The same for groups of these sizes that are drawn by lot."),
+)
 MIGRATIONS = _table(
     "migrations",
     "pair of segments and cause, since the snapshot before. Empty without an id column",
@@ -238,6 +255,7 @@ TABLES = {
         PROFILES,
         IMPORTANCES,
         OUTCOMES,
+        BACKTEST,
         MIGRATIONS,
         LINEAGE,
         DRIFT,

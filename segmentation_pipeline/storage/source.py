@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from upath import UPath
@@ -10,26 +10,12 @@ from upath import UPath
 from segmentation_pipeline.settings import Overrides, Settings
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage import codec
+from segmentation_pipeline.storage.calendar import Span
 from segmentation_pipeline.storage.schemas import FORMAT_VERSION
 from segmentation_pipeline.storage.store import Store
-
-# Which settings a published snapshot is redone with. To restate is to use today's, and also to
-# take over the options of the snapshot before.
-Mode = Literal["today", "as_published", "restate"]
+from segmentation_pipeline.urls import name_at
 
 _REMEDY = "Restore it from a backup, or delete it and run that snapshot's file with its options."
-
-
-@dataclass(frozen=True)
-class Request:
-    """What is asked of one run."""
-
-    date: dt.date
-    file: UPath
-    mode: Mode = "today"
-    options: Overrides = field(default_factory=dict)
-    refit: bool = False
-    accepted_digest: str | None = None  # the content that --accept-changes was given for
 
 
 @dataclass(frozen=True)
@@ -57,11 +43,12 @@ class Source:
     run: str  # the run that read the file
     purpose: Literal["run", "refit", "rebuild"] = "run"
     revision: int | None = None  # of the ledger, when the file was read
+    orders: Span | None = None
     format_version: int = FORMAT_VERSION
 
     @property
     def name(self) -> str:
-        return UPath(self.location).name
+        return name_at(self.location)
 
     @classmethod
     def load(cls, path: UPath, date: dt.date) -> "Source":
@@ -74,7 +61,7 @@ def source_of(store: Store, date: dt.date) -> Source | None:
 
 def as_options(given: Overrides, date: dt.date, settings: Settings) -> Iterator[Option]:
     """Options laid out like the settings file, one by one. `settings` are those they overrule."""
-    for section in ("input", "columns", "select"):
+    for section in ("input", "orders", "columns", "select"):
         for key, value in given.get(section, {}).items():
             pairs = [(key, value)]
             if section == "columns":

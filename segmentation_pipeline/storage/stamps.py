@@ -1,20 +1,14 @@
 """Whether a file has changed: by its stamp, which a listing gives, and else by its content."""
 
 import hashlib
-import json
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from upath import UPath
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.storage.files import write_bytes
-from segmentation_pipeline.storage.source import Source
-from segmentation_pipeline.storage.store import Store
 
 
 @dataclass(frozen=True)
@@ -32,7 +26,8 @@ class Stamped:
         if entry.get("islink"):
             target = Path(path.path).stat()
             entry = {"size": target.st_size, "mtime": target.st_mtime}
-        return cls(path, f"{entry['size']}-{entry['mtime']}", entry["mtime"])
+        modified = entry["mtime"] if "mtime" in entry else path.fs.modified(path.path).timestamp()
+        return cls(path, f"{entry['size']}-{modified}", modified)
 
     @classmethod
     def of(cls, path: UPath) -> "Stamped":
@@ -52,33 +47,7 @@ def digest_of(file: UPath) -> str:
 
 
 def _unreadable(file: UPath, error: OSError) -> InputError:
-    cause = "no such file" if isinstance(error, FileNotFoundError) else error.strerror or error
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"{file} does not exist. Check the path.")
+    cause = error.strerror or error
     return InputError(f"cannot read {file}: {cause}. Check the path and its permissions.")
-
-
-class Digests:
-    """Remembered by stamp in the work area, so that a touched or copied file is read only once."""
-
-    def __init__(self, store: Store) -> None:
-        self._file, self._learnt = store.work / "digests.json", False
-
-    @cached_property
-    def _known(self) -> dict[str, list[str]]:
-        with suppress(OSError, ValueError):
-            return json.loads(self._file.read_bytes())
-        return {}
-
-    def is_source(self, file: Stamped, source: Source) -> bool:
-        """Whether `file` holds the bytes that the snapshot was made from."""
-        if file.stamp == source.stamp:
-            return True
-        stamp, digest = self._known.get(str(file.path), ("", ""))
-        if stamp != file.stamp:
-            digest, self._learnt = digest_of(file.path), True
-            self._known[str(file.path)] = [file.stamp, digest]
-        return digest == source.digest
-
-    def save(self) -> None:
-        if self._learnt:
-            with suppress(OSError):  # a folder that cannot be written to can still be up to date
-                write_bytes(self._file, json.dumps(self._known).encode())

@@ -104,10 +104,14 @@ def write_snapshot(snapshot: GeneratedSnapshot, folder: UPath, parquet: bool = F
     name = f"customers_{snapshot.date}.{'parquet' if parquet else 'csv'}"
     truth = snapshot.table[["customer_id"]].assign(true_segment=snapshot.truth)
     for path, frame in ((folder / name, snapshot.table), (folder / "truth" / name, truth)):
-        table = pa.Table.from_pandas(frame, preserve_index=False)
-        if parquet:
-            write_parquet(path, table)
-        else:
-            with replacing(path) as file:
-                pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(quoting_style="none"))
+        write_table(path, pa.Table.from_pandas(frame, preserve_index=False))
     return folder / name
+
+
+def write_table(path: UPath, table: pa.Table) -> UPath:
+    if path.suffix == ".parquet":
+        write_parquet(path, table)
+    else:
+        with replacing(path) as file:
+            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(quoting_style="none"))
+    return path

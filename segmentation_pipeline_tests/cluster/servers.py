@@ -31,13 +31,17 @@ def redis(folder):
 
 
 @contextlib.contextmanager
-def postgres(folder):
+def postgres(folder, password=None):
     # It refuses to run as root, and another user cannot enter root's test folders.
     user = "nobody" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory() as data:
+    with tempfile.TemporaryDirectory() as data, tempfile.NamedTemporaryFile() as secret:
         if user:
             shutil.chown(data, user)
         create = [program("initdb"), "-D", data, "-U", "dagster", "-A", "trust", "-E", "UTF8", "-N"]
+        if password:
+            create += ["-A", "scram-sha-256", f"--pwfile={secret.name}"]
+            Path(secret.name).write_text(password)
+            Path(secret.name).chmod(0o644)
         subprocess.run(create, check=True, capture_output=True, user=user, cwd=data)
         (port,) = free_ports(1)
         command = [program("postgres"), "-D", data, "-h", HOST, "-p", port, "-k", "", "-F"]

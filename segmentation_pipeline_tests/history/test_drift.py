@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from segmentation_pipeline.ingest.reading import customers_from_frame
+from segmentation_pipeline.ingest.reading import read_customers
 from segmentation_pipeline.prediction.drift import compare, drift_table, histograms
 from segmentation_pipeline.settings import Settings
 
@@ -13,7 +13,7 @@ JANUARY, JULY = dt.date(2026, 1, 31), dt.date(2026, 7, 31)
 
 def drifted(before, after):
     old, new = (
-        customers_from_frame(table, date, Settings()).customers
+        read_customers(table, date, Settings()).customers
         for table, date in ((before, JANUARY), (after, JULY))
     )
     return drift_table(histograms(old), new).set_index("column").drifted.to_dict()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from segmentation_pipeline.ingest.reading import customers_from_frame, read_customers
+from segmentation_pipeline.ingest.reading import read_customers
 from segmentation_pipeline.settings import Settings
 
 DATE = dt.date(2026, 1, 31)
@@ -19,7 +19,7 @@ def read(path, content=None, known=(), **settings):
 
 
 def typed(table, known=(), **settings):
-    return customers_from_frame(pd.DataFrame(table), DATE, Settings(**settings), known).customers
+    return read_customers(pd.DataFrame(table), DATE, Settings(**settings), known).customers
 
 
 def roles(customers):

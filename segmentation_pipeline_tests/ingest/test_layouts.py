@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from segmentation_pipeline.ingest.cells import as_text
-from segmentation_pipeline.ingest.formats.delimited import read_delimited
+from segmentation_pipeline.ingest.formats.delimited import delimited_pieces
 from segmentation_pipeline.ingest.formats.workbook import read_workbook
 
 LEVELS = ["gut", "mittel", "schlecht"]
@@ -15,7 +15,7 @@ ANSWERS = [[f"R_{n:03}", str(n % 5 + 1), LEVELS[n % 3], LEVELS[n % 2]] for n in 
 
 
 def from_text(text):
-    return read_delimited("a.csv", io.BytesIO(text.encode()), None)
+    return next(delimited_pieces("a.csv", io.BytesIO(text.encode()), None))
 
 
 def from_csv(rows):

@@ -14,7 +14,7 @@ from segmentation_pipeline.columns import Column, Reading, Reason
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.cells import as_text, is_plain, simplify
 from segmentation_pipeline.ingest.formats import delimited
-from segmentation_pipeline.ingest.formats.columnar import read_parquet_file
+from segmentation_pipeline.ingest.formats.columnar import parquet_pieces
 from segmentation_pipeline.ingest.formats.workbook import read_workbook
 from segmentation_pipeline_tests.ingest.tables import read as read_file
 
@@ -22,7 +22,7 @@ from segmentation_pipeline_tests.ingest.tables import read as read_file
 def through_parquet(column, **options):
     sink = pa.BufferOutputStream()
     pq.write_table(pa.table({"row": range(len(column)), "a": column}), sink, **options)
-    return read_parquet_file("a.parquet", pa.BufferReader(sink.getvalue())).columns["a"]
+    return next(parquet_pieces("a.parquet", pa.BufferReader(sink.getvalue()))).columns["a"]
 
 
 def saved(book):
@@ -60,7 +60,7 @@ def test_a_list_that_repeats_a_huge_word_is_refused():
 
 def test_the_threaded_reader_is_given_no_memory_of_pythons(monkeypatch):
     monkeypatch.delattr(pa, "py_buffer")
-    table = delimited.read_delimited("a.csv", io.BytesIO(b'id,a\n1,"x \\"y\\""\n'), None)
+    table = next(delimited.delimited_pieces("a.csv", io.BytesIO(b'id,a\n1,"x \\"y\\""\n'), None))
     assert table.columns["a"].to_pylist() == ['x "y"']
 
 

@@ -48,7 +48,8 @@ def test_a_clean_month_does_not_warn(seed, out, tmp_path):
     rows = rows.assign(plan=rows.plan.str.upper(), active=rows.active.map({0: "no", 1: "yes"}))
     found = february(out, tmp_path, rows.assign(spend=rows.spend * 1.2, visits=range(0, 640, 2)))
     assert failed(found) == []
-    assert {each.check for each in found} == {each.name for each in CHECKS} - {"suite_is_met"}
+    elsewhere = {"suite_is_met", "orders_are_kept", "orders_are_summed_up"}
+    assert {each.check for each in found} == {each.name for each in CHECKS} - elsewhere
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from upath import UPath
 
 from segmentation_pipeline.errors import InputError
-from segmentation_pipeline.ingest.reading import customers_from_frame
+from segmentation_pipeline.ingest.reading import read_customers
 from segmentation_pipeline.quality.checks import require_passed
 from segmentation_pipeline.quality.cleaning import triage
 from segmentation_pipeline.quality.file_checks import CheckedFile
@@ -82,9 +82,7 @@ def test_a_suite_that_the_library_saved_passes_on_good_rows(source, tmp_path):
     settings = with_suite(tmp_path, columns={"ignore": ["Net Price"]})
     (tmp_path / "suite.json").write_text(json.dumps(saved))
     file = (
-        read(tmp_path, rows, settings)
-        if source == "csv"
-        else customers_from_frame(rows, DATE, settings)
+        read(tmp_path, rows, settings) if source == "csv" else read_customers(rows, DATE, settings)
     )
     *good, conditional = [f for f in check(file, settings) if f.check == "suite_is_met"]
     assert len(good) == len(suite) and [f.observed for f in good if not f.passed] == []
@@ -202,7 +200,13 @@ def test_the_cells_are_never_stored(tmp_path):
     assert file.cells["E-Mail"]()[0] == "person0@private.example" and "private" not in repr(file)
     assert CheckedFile(file, triage(file.customers), ()).file.cells is None
     codec.save(path := UPath(tmp_path / "file.json"), file)
-    assert json.loads(path.read_text()).keys() == {"name", "customers", "rows", "malformed"}
+    assert json.loads(path.read_text()).keys() == {
+        "name",
+        "customers",
+        "rows",
+        "malformed",
+        "orders",
+    }
     assert codec.load(path, type(file)).cells is None
 
 
@@ -210,7 +214,7 @@ def test_validating_writes_nothing_and_connects_to_nothing(tmp_path):
     with_suite(tmp_path, expect(NOT_NULL, column="E-Mail"))
     script = f"""
 import os, sys
-from segmentation_pipeline.ingest.reading import customers_from_frame
+from segmentation_pipeline.ingest.reading import read_customers
 from segmentation_pipeline_tests.quality.checking import *
 def note(event, args):
     writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR) and args[0] != os.devnull
@@ -218,7 +222,7 @@ def note(event, args):
         print(event, args)
 settings = Settings(quality={{"suite": {str(tmp_path / "suite.json")!r}}})
 sys.addaudithook(note)
-print(check(customers_from_frame(people(), DATE, settings), settings)[-1].check)
+print(check(read_customers(people(), DATE, settings), settings)[-1].check)
 """
     done = subprocess.run(
         [sys.executable, "-B", "-c", script],

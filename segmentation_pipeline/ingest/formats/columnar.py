@@ -1,6 +1,8 @@
 """Parquet files and pandas frames, whose columns come with types."""
 
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,25 +16,22 @@ from segmentation_pipeline.ingest.formats import limits
 from segmentation_pipeline.ingest.formats.raw_table import RawTable, raw_table
 
 FRAME_NAME = "the table"
+PIECE_ROWS = 1_000_000
 REPETITIVE_BYTES = 4  # text stored in fewer bytes a row is a dictionary, and is kept as one
 DICTIONARY_SHARE = 0.5  # so is text stored mostly in its dictionary, which could expand without end
 
 
-def read_parquet_file(name: str, stream: pa.NativeFile) -> RawTable:
+def parquet_pieces(name: str, stream: pa.NativeFile) -> Iterator[RawTable]:
     try:
-        table = _read_within_limits(name, stream)
-        _check_lists(name, table, stream.size())
-        columns = [simplify(cells) for cells in table.columns]
-        for cells in columns:
-            cells.validate(full=True)  # Parquet readers do not check that text is UTF-8
-        names = table.column_names
-        # pandas stores an evenly spaced index, such as ids 1 to n, as three numbers.
-        for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
-            if isinstance(index, dict) and index["name"] not in (None, *names):
-                steps = range(index["start"], index["stop"], index["step"])
-                if len(steps) == table.num_rows:
-                    names.insert(0, str(index["name"]))
-                    columns.insert(0, pa.chunked_array([np.array(steps, dtype=np.int64)]))
+        file, size = _open_within_limits(name, stream)
+        total, start, groups, rows = file.metadata.num_rows, 0, [], 0
+        for at in range(file.num_row_groups):
+            groups.append(at)
+            rows += file.metadata.row_group(at).num_rows
+            if rows >= PIECE_ROWS and at + 1 < file.num_row_groups:
+                yield _piece(name, file, groups, start, stream, size)
+                start, groups, rows = start + rows, [], 0
+        yield _piece(name, file, groups, total - rows, stream, size)
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, ValueError):
@@ -40,37 +39,64 @@ def read_parquet_file(name: str, stream: pa.NativeFile) -> RawTable:
             f"{name} cannot be read as Parquet: it is damaged, cut short or of another type. "
             "Export or copy it again."
         ) from None
-    return raw_table(name, names, columns, np.arange(table.num_rows) + 1)
+
+
+def _piece(
+    name: str, file: pq.ParquetFile, groups: list[int], start: int, stream: pa.NativeFile, size: int
+) -> RawTable:
+    metadata = file.metadata
+    chunks = [metadata.row_group(g).column(c) for g in groups for c in range(metadata.num_columns)]
+    values = sum(chunk.num_values for chunk in chunks)
+    limits.check_shape(name, values // max(metadata.num_columns, 1), metadata.num_columns)
+    limits.check_size(name, sum(chunk.total_uncompressed_size for chunk in chunks))
+    # A thread of Arrow's that lets go of a Python file at exit aborts the process.
+    table = file.read_row_groups(groups, use_threads=not isinstance(stream, pa.PythonFile))
+    _check_lists(name, table, stream.size())
+    # pandas stores an evenly spaced index, such as ids 1 to n, as three numbers.
+    for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index["name"] not in (None, *table.column_names):
+            steps = range(index["start"], index["stop"], index["step"])
+            if len(steps) == metadata.num_rows:
+                ids = index["start"] + index["step"] * np.arange(start, start + table.num_rows)
+                table = table.add_column(0, str(index["name"]), pa.array(ids))
+    return replace(
+        arrow_piece(name, table, start), rows_in_all=metadata.num_rows, bytes_in_all=size
+    )
+
+
+def arrow_piece(name: str, table: pa.Table, rows_before: int) -> RawTable:
+    columns = [simplify(cells) for cells in table.columns]
+    for cells in columns:
+        cells.validate(full=True)  # Parquet readers do not check that text is UTF-8
+    return raw_table(name, table.column_names, columns, np.arange(len(table)) + rows_before + 1)
 
 
 def read_frame(frame: pd.DataFrame) -> RawTable:
-    limits.check_shape(FRAME_NAME, *frame.shape)
+    limits.check_shape(FRAME_NAME, 0, frame.shape[1])
     named = [(str(name), frame.iloc[:, at]) for at, name in enumerate(frame.columns)]
     for level, name in reversed(list(enumerate(frame.index.names))):
         index = frame.index.get_level_values(level)
         is_position = name is None and pd.api.types.is_numeric_dtype(index)
         if not is_position and name not in frame.columns and len(index):
             named.insert(0, ("index" if name is None else str(name), pd.Series(index)))
-    columns = [_cells(series) for _, series in named]
+    columns = [cells_of(series) for _, series in named]
     return raw_table(FRAME_NAME, [name for name, _ in named], columns, np.arange(len(frame)) + 1)
 
 
-def _read_within_limits(name: str, stream: pa.NativeFile) -> pa.Table:
+def _open_within_limits(name: str, stream: pa.NativeFile) -> tuple[pq.ParquetFile, int]:
     metadata = pq.read_metadata(stream)
-    limits.check_shape(name, metadata.num_rows, metadata.num_columns)
-    sizes, values = np.zeros(metadata.num_columns), 0
+    limits.check_shape(name, 0, metadata.num_columns)
+    limits.check_lines(name, metadata.num_rows)
+    sizes = np.zeros(metadata.num_columns)
     encoded: Counter[str] = Counter()
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
         for at in range(metadata.num_columns):
             chunk = group.column(at)
             sizes[at] += chunk.total_uncompressed_size
-            values += chunk.num_values
             if chunk.has_dictionary_page:
                 stored = chunk.data_page_offset - chunk.dictionary_page_offset
                 share = stored / max(chunk.total_compressed_size, 1)
                 encoded[chunk.path_in_schema] += int(share * chunk.total_uncompressed_size)
-    limits.check_shape(name, values // max(metadata.num_columns, 1), metadata.num_columns)
-    limits.check_size(name, int(sizes.sum()))
     leaves = [metadata.schema.column(at) for at in range(metadata.num_columns)]
     texts = {
         leaf.path: size
@@ -91,8 +117,7 @@ def _read_within_limits(name: str, stream: pa.NativeFile) -> pa.Table:
         pre_buffer=False,
         coerce_int96_timestamp_unit="ms",  # nanoseconds wrap round outside the years 1677 to 2262
     )
-    # A thread of Arrow's that lets go of a Python file at exit aborts the process.
-    return file.read(use_threads=not isinstance(stream, pa.PythonFile))
+    return file, int(sizes.sum())
 
 
 def _check_lists(name: str, table: pa.Table, stored: int) -> None:
@@ -106,7 +131,7 @@ def _check_lists(name: str, table: pa.Table, stored: int) -> None:
     limits.check_size(name, size)
 
 
-def _cells(series: pd.Series) -> Cells:
+def cells_of(series: pd.Series) -> Cells:
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
     try:

@@ -6,9 +6,9 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 import numpy as np
@@ -27,13 +27,14 @@ DELIMITERS = "\t;|,"  # the comma comes last because it also occurs inside numbe
 SPLIT_SHARE = 0.3  # a delimiter splits at least this share of the rows, titles notwithstanding
 STEADY_SHARE = 0.8  # and the true one splits nearly all of them into equally many fields
 MAX_BAD_ROWS = 100_000  # with more, the file is not a table with a few slips
-_PIECE = 1 << 20  # characters decoded at a time; under the limit on a line
-_FIRST_ROOM = 1 << 30  # no more is set aside before the text has been seen to keep the limits
+PIECE_BYTES = 1 << 25
+_PART = 1 << 20  # characters decoded at a time; under the limit on a line
 _STATED = re.compile(r'\ufeff?"?sep=([^\w"\n\x80-\U0010ffff])"?[,;\t ]*\n', re.IGNORECASE)
 
 
-def read_delimited(name: str, stream: IO[bytes], encoding: str | None) -> RawTable:
-    text, lines = _decode(name, stream, encoding)
+def delimited_pieces(name: str, stream: IO[bytes], encoding: str | None) -> Iterator[RawTable]:
+    texts = _decode(name, stream, encoding)
+    text, lines = next(texts)
     csv.field_size_limit(2 * limits.MAX_ROW_BYTES)
     # The cut may split a letter.
     opening = text[: 2 * limits.MAX_ROW_BYTES].to_pybytes().decode(errors="ignore")
@@ -42,7 +43,14 @@ def read_delimited(name: str, stream: IO[bytes], encoding: str | None) -> RawTab
     stated = _STATED.match(opening)  # Excel's way to name the delimiter
     delimiter = stated[1] if stated else _delimiter(opening)
     if not stated and (aligned := read_aligned(name, text, opening, delimiter)):
-        return aligned
+        if rest := [more for more, _ in texts]:  # where its columns lie depends on every row
+            whole = pa.BufferOutputStream()
+            whole.writelines([text, *rest])
+            aligned = read_aligned(name, whole.getvalue(), opening, delimiter)
+        if not aligned:
+            raise InputError(f"only the top of {name} is aligned in columns. Export it as CSV.")
+        yield aligned
+        return
     delimiter = delimiter or (" " if _is_spaced(opening) else ",")
     head, ends = _head(opening, delimiter)
     if stated:
@@ -50,58 +58,50 @@ def read_delimited(name: str, stream: IO[bytes], encoding: str | None) -> RawTab
     limits.check_shape(name, 0, max(map(len, head), default=0))
     header = read_header(name, head)
     header = replace(header, names=_fit_to_rows(header.names, head[header.end :]))
-    above = header.end
-    limits.check_shape(name, lines - above, len(header.names))
-
-    body = text[len(opening[: ends[above - 1]].encode()) :]
-    try:
-        table, skipped = _parse(name, body, delimiter, len(header.names), above)
-    except pa.ArrowInvalid:  # its message quotes the row, so it is not passed on
-        _check_quotes(name, text, delimiter)
-        raise InputError(
-            f"{name} has a row over the limit of {limits.MAX_ROW_BYTES:,} bytes. "
-            "Look for a quote that is not closed, or export the file again."
-        ) from None
-    records = table.num_rows + len(skipped)
-    if above + records != lines:
-        _check_quotes(name, text, delimiter)
-    del text, body
-
-    rows = np.delete(np.arange(records) + above + 1, [bad.row - above - 1 for bad in skipped])
-    bad_rows = [bad for bad in skipped if _says_something(" ".join(bad.fields))]
-    raw = headed_table(name, header, table.columns, rows)
-    return replace(raw, bad_rows=[*bad_rows, *raw.bad_rows], comma_separated=delimiter == ",")
+    body = text[len(opening[: ends[header.end - 1]].encode()) :]
+    above, size, slips = header.end, 0, 0
+    for text, count in chain([(body, lines - above)], texts):
+        limits.check_lines(name, above + count)
+        table, skipped = _parse(name, text, delimiter, len(header.names), above, slips)
+        records, size = table.num_rows + len(skipped), size + text.size
+        if records != count:
+            _check_quotes(name, text, delimiter, above)
+        rows = np.delete(np.arange(records) + above + 1, [bad.row - above - 1 for bad in skipped])
+        bad_rows = [bad for bad in skipped if _says_something(" ".join(bad.fields))]
+        raw = headed_table(name, header, table.columns, rows)
+        bad_rows += raw.bad_rows
+        yield replace(raw, bad_rows=bad_rows, comma_separated=delimiter == ",", bytes_in_all=size)
+        above, slips = above + records, slips + len(skipped)
 
 
 def _says_something(line: str) -> bool:
     return bool(line.strip(" \t\x1a")) and not is_rule(line) and not is_row_count(line)
 
 
-def _decode(name: str, stream: IO[bytes], encoding: str | None) -> tuple[pa.Buffer, int]:
-    """The file as UTF-8 in which every line ends with a line feed, and how many lines it has.
+def _decode(name: str, stream: IO[bytes], encoding: str | None) -> Iterator[tuple[pa.Buffer, int]]:
+    """The file as pieces of UTF-8 that end with a row, and how many line feeds each has.
 
     The memory is Arrow's own: a thread of Arrow's that lets go of Python's at exit aborts the
     process.
     """
     source: Any = gzip.GzipFile(fileobj=stream) if name.lower().endswith(".gz") else stream
-    # Room for a UTF-8 file and a closing line feed, so that the usual text is never moved.
-    text = pa.allocate_buffer(min(stream.seek(0, 2), _FIRST_ROOM) + 1, resizable=True)
-    stream.seek(0)
     signature = source.read(4)
     source.seek(0)
-    size, lines, open_line, has_backslash = 0, 0, 0, False
+    held: list[bytes] = []
+    size, lines, open_line, quotes = 0, 0, 0, 0
     try:
         reader = io.TextIOWrapper(source, encoding or json.detect_encoding(signature))
-        while piece := reader.read(_PIECE).encode():
-            limits.check_line(name, lines + 1, open_line + max(piece.find(b"\n"), 0))
-            open_line = (0 if b"\n" in piece else open_line) + len(piece) - 1 - piece.rfind(b"\n")
+        while part := reader.read(_PART).encode():
+            limits.check_line(name, lines + 1, open_line + max(part.find(b"\n"), 0))
+            open_line = (0 if b"\n" in part else open_line) + len(part) - 1 - part.rfind(b"\n")
             limits.check_line(name, lines + 1, open_line)
-            size = _append(text, size, piece)
-            has_backslash = has_backslash or b"\\" in piece
-            lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
-            limits.check_shape(name, lines - HEAD_ROWS, 1)
-            limits.check_size(name, size)
+            size, lines = size + len(part), lines + _count(part, "\n")
             limits.check_expansion(name, stream.tell(), size)
+            if len(held) * _PART >= PIECE_BYTES and (end := _row_end(part, quotes, len(held))):
+                yield _as_text([*held, part[:end]])
+                held, part, quotes = [], part[end:], 0
+            held.append(part)
+            quotes += _count(part, '"')
     except LookupError:
         raise InputError(
             f'"{encoding}" is not an encoding. Give --encoding a name such as utf-8 or cp1252.'
@@ -111,19 +111,33 @@ def _decode(name: str, stream: IO[bytes], encoding: str | None) -> tuple[pa.Buff
             f"{name} is not {encoding or 'UTF-8 or UTF-16'} text. State its encoding, such as "
             "--encoding cp1252 for Western European Windows, or save it as CSV UTF-8."
         ) from None
-    if open_line:
-        size = _append(text, size, b"\n")
-    whole = text[:size]
-    return with_doubled_quotes(whole) if has_backslash else whole, lines + bool(open_line)
+    yield _as_text([*held, b"\n" * bool(open_line)])
 
 
-def _append(text: pa.ResizableBuffer, size: int, piece: bytes) -> int:
-    """Write `piece` after the first `size` bytes, and return how many are then in use."""
-    end = size + len(piece)
-    if end > text.size:
-        text.resize(max(end, 2 * text.size))
-    np.frombuffer(text, np.uint8)[size:end] = np.frombuffer(piece, np.uint8)
-    return end
+def _count(part: bytes, mark: str) -> int:
+    is_there = mark.encode() in part
+    return int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord(mark))) if is_there else 0
+
+
+def _row_end(part: bytes, quotes_before: int, parts_before: int) -> int:
+    """After the first line feed outside quotes; 0 where there is none.
+
+    No row is long enough to hold off the end for long, so then a quote is a stray, as in 12" pizza.
+    """
+    cells = np.frombuffer(part, np.uint8)
+    feeds = np.flatnonzero(cells == ord("\n"))
+    quotes = quotes_before + np.searchsorted(np.flatnonzero(cells == ord('"')), feeds)
+    is_stray = parts_before * _PART > PIECE_BYTES + limits.MAX_ROW_BYTES
+    ends = feeds[quotes % 2 == is_stray]
+    return int(ends[0]) + 1 if len(ends) else 0
+
+
+def _as_text(parts: list[bytes]) -> tuple[pa.Buffer, int]:
+    text = pa.allocate_buffer(sum(map(len, parts)))
+    pa.FixedSizeBufferWriter(text).writelines(parts)
+    has_backslash = any(b"\\" in part for part in parts)
+    lines = sum(_count(part, "\n") for part in parts)
+    return with_doubled_quotes(text) if has_backslash else text, lines
 
 
 def _head(opening: str, delimiter: str) -> tuple[list[list[str]], list[int]]:
@@ -175,7 +189,7 @@ def _fit_to_rows(header: Row, below: Sequence[Row]) -> list[str]:
 
 
 def _parse(
-    name: str, body: pa.Buffer, delimiter: str, width: int, rows_above: int
+    name: str, body: pa.Buffer, delimiter: str, width: int, rows_above: int, slips: int
 ) -> tuple[pa.Table, list[BadRow]]:
     """Every field as text, and the rows that have another number of fields than the header."""
     schema = pa.schema([(str(position), pa.string()) for position in range(width)])
@@ -185,7 +199,7 @@ def _parse(
         reason = f"has {row.actual_columns} fields where the header has {width}"
         fields = next(csv.reader([row.text], delimiter=delimiter), [])
         skipped.append(BadRow(rows_above + row.number, reason, fields))
-        return "skip" if len(skipped) <= MAX_BAD_ROWS else "error"
+        return "skip" if slips + len(skipped) <= MAX_BAD_ROWS else "error"
 
     def read(strictly: bool) -> pa.Table:
         return arrow_csv.read_csv(
@@ -206,20 +220,23 @@ def _parse(
     for strictly in (True, False):
         try:
             return read(strictly) if body.size else schema.empty_table(), skipped
-        except pa.ArrowInvalid:
-            if len(skipped) > MAX_BAD_ROWS:
+        except pa.ArrowInvalid:  # its message quotes the row, so it is not passed on
+            if slips + len(skipped) > MAX_BAD_ROWS:
                 raise InputError(
                     f"row {skipped[0].row:,} of {name} {skipped[0].reason}, and over "
                     f"{MAX_BAD_ROWS:,} more do not fit it. Export it again, with quoted fields."
                 ) from None
-    raise pa.ArrowInvalid
+    _check_quotes(name, body, delimiter, rows_above)
+    raise InputError(
+        f"{name} has a row over the limit of {limits.MAX_ROW_BYTES:,} bytes. "
+        "Look for a quote that is not closed, or export the file again."
+    )
 
 
-def _check_quotes(name: str, text: pa.Buffer, delimiter: str) -> None:
+def _check_quotes(name: str, text: pa.Buffer, delimiter: str, row: int) -> None:
     """Refuse a stray quote, which would otherwise swallow the rows after it into one cell."""
     lines = io.TextIOWrapper(pa.BufferReader(text), "utf-8")
     reader = csv.reader(lines, delimiter=delimiter, strict=True)
-    row = 0
     while True:
         row, line = row + 1, reader.line_num
         try:

@@ -4,6 +4,7 @@ from segmentation_pipeline.errors import InputError
 
 MAX_COLUMNS = 2_000  # ten times a wide customer table; more is usually one lying on its side
 MAX_ROWS = 50_000_000  # five times the largest table that one machine is measured on
+MAX_LINES = 1_000_000_000  # of an order list, which is never held; ten times what is measured
 MAX_CELLS = 1_000_000_000  # 8 GB as numbers; ten million rows of 30 columns are under a third
 MAX_CELL_BYTES = 1_000_000  # thirty times what a spreadsheet's cell holds
 MAX_ROW_BYTES = 4_000_000  # the widest table, with 2 kB in every cell
@@ -25,6 +26,11 @@ def check_shape(name: str, rows: int, columns: int) -> None:
         raise InputError(
             f"{name} is over the limit of {MAX_CELLS:,} cells. Export fewer columns or customers."
         )
+
+
+def check_lines(name: str, lines: int) -> None:
+    if lines > MAX_LINES:
+        raise InputError(f"{name} is over the limit of {MAX_LINES:,} rows. Export fewer of them.")
 
 
 def check_size(name: str, expanded: int, limit: int = MAX_BYTES) -> None:

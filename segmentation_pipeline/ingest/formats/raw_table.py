@@ -45,6 +45,9 @@ class RawTable:
     percentages: frozenset[str] = frozenset()  # the columns that a workbook shows as such
     # Another name that a column goes by, such as a question's code above its label.
     aliases: Mapping[str, str] = field(default_factory=dict)
+    # Where it is a piece of a file, as much as is known of the whole.
+    rows_in_all: int = 0
+    bytes_in_all: int = 0
 
 
 def raw_table(

@@ -50,8 +50,6 @@ def find_id(
             f'column "{chosen[0]}" of {table.name} holds lists, records or bytes, so it cannot be '
             "the id. Export it as text, or name another column with --id."
         )
-    if not chosen and not known:
-        _refuse_orders(table.name, [samples[name] for name in free], personal)
     for name in () if chosen else free:
         key, reason = samples[name].name.key, personal.get(name)
         settled = (
@@ -64,25 +62,6 @@ def find_id(
                 f'"{name}". To number the rows instead, give --ignore "{name}".'
             )
     return Column(chosen[0], "id", None, chosen[1]) if chosen else None
-
-
-def _refuse_orders(
-    file: str, samples: Sequence[ColumnSample], personal: Mapping[str, Reason]
-) -> None:
-    """With its buyers' names or emails left out, an order list would pass for as many customers."""
-    orders = [sample.name.text for sample in samples if sample.name.is_order_key]
-    buyers = [
-        sample.name.text
-        for sample in samples
-        if personal.get(sample.name.text) in _CONTACT
-        and FEW_LEVELS < sample.distinct < UNIQUE * sample.filled
-    ]
-    if orders and buyers and any(sample.holds_dates for sample in samples):
-        raise InputError(
-            f'{file} looks like an order list: it has "{orders[0]}", and the same people recur in '
-            f'"{buyers[0]}". Aggregate it to one row per customer, or give --id "{orders[0]}" to '
-            "segment the orders themselves."
-        )
 
 
 def _choose(

@@ -1,5 +1,6 @@
 """Dates in their usual spellings, as days since 1970. The time of day is dropped."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -67,6 +68,9 @@ def read_dates(cells: Cells, order: Order | None, latest_year: int, known: bool)
     if pa.types.is_date32(cells.type):
         return _plausible(cells.cast(pa.int32()).cast(pa.float64()).to_numpy())
     if is_text(cells) and not pa.types.is_dictionary(cells.type):
+        with suppress(pa.ArrowInvalid):  # as a program writes them
+            days = pc.utf8_slice_codeunits(cells, 0, len("2026-01-31")).cast(pa.date32())
+            return read_dates(days, order, latest_year, known)
         # Moments are nearly all distinct, but their days are few.
         cells = _without_time(cells)
     found = distinct(cells)
@@ -129,7 +133,7 @@ def counted_days(texts: pa.Array) -> np.ndarray:
 
 def _without_time(cells: Cells) -> Cells:
     if pc.any(pc.match_substring(cells[:100], ":")).as_py():
-        return pc.replace_substring_regex(cells, r"[T ]\d\d:\d\d[\d:.+Z-]*$", "")
+        return pc.replace_substring_regex(cells, r"[T ]\d\d?:\d\d[\d:.+Z-]*( ?[AP]M)?$", "")
     return cells
 
 
