@@ -41,6 +41,10 @@ class Opened:
     lines: Lines | None
     pieces: Callable[[], Iterator[RawTable]]
 
+    def close(self) -> None:
+        if self.lines:
+            self.lines.close()
+
     def customers(
         self, date: dt.date | None, settings: Settings, known: Sequence[Column], learn: bool
     ) -> CustomerFile:

@@ -11,8 +11,11 @@ last_opened: ContextVar[dict[object, Any] | None] = ContextVar("last_opened", de
 @contextmanager
 def reading_once() -> Iterator[None]:
     """Within this, planning and every period share the input that was opened last."""
-    token = last_opened.set({})
+    held: dict[object, Any] = {}
+    token = last_opened.set(held)
     try:
         yield
     finally:
         last_opened.reset(token)
+        for opened in held.values():
+            opened.close()

@@ -162,10 +162,10 @@ def test_currencies_are_not_added_up(lines):
 
 
 def test_a_list_in_many_pieces_gives_the_same_as_in_one(tmp_path, monkeypatch):
-    lines = orders(2500)
+    lines = orders(2500).assign(note='a "b"\nc')
     whole = read(lines, "2026-05-31")
     dates = pd.to_datetime(lines.order_date).dt.strftime("%d/%m/%Y")  # whose first days fit months
-    lines.assign(order_date=dates, note='a "b"\nc').to_csv(tmp_path / "a.csv", index=False)
+    lines.assign(order_date=dates).to_csv(tmp_path / "a.csv", index=False)
     lines.to_parquet(tmp_path / "a.parquet", row_group_size=1000)
     monkeypatch.setattr(delimited, "_PART", 20_000)
     monkeypatch.setattr(delimited, "PIECE_BYTES", 40_000)

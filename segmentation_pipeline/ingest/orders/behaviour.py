@@ -36,7 +36,7 @@ MOST_SHARES, MOST_OF_ONE = 8, 4
 
 
 def customers_on(
-    lines: Lines, date: dt.date, horizon_days: int | None, known: Sequence[Column]
+    lines: Lines, date: dt.date, horizon_days: int | None, known: Sequence[Column], one_in: int = 1
 ) -> Customers:
     """In order of id. With `horizon_days` they have outcomes. Columns that are `known` stay."""
     day, layout = (date - EPOCH).days, lines.layout
@@ -59,7 +59,8 @@ def customers_on(
                 sum(amount) FILTER (day <= $day AND is_sale)::DOUBLE AS gross,
                 sum(amount) FILTER (day <= $day AND day > $day - {RECENT_DAYS})::DOUBLE AS recent,
                 sum(amount) FILTER (day > $day)::DOUBLE AS later
-            FROM lines WHERE day <= $end GROUP BY customer HAVING min(day) <= $day
+            FROM lines WHERE day <= $end AND lot % {one_in} = 0
+            GROUP BY customer HAVING min(day) <= $day
         ) LEFT JOIN (
             SELECT customer,
                 $day - max(day) FILTER (day <= $day) AS days_since_last_order,
@@ -67,7 +68,7 @@ def customers_on(
                 count(*) FILTER (day <= $day) AS orders,
                 count(*) FILTER (day <= $day AND day > $day - {RECENT_DAYS}) AS recent_orders,
                 count(*) FILTER (day > $day) AS later_orders
-            FROM purchases WHERE day <= $end GROUP BY customer
+            FROM purchases WHERE day <= $end AND lot % {one_in} = 0 GROUP BY customer
         ) USING (customer) ORDER BY customer""",
         day=day,
         end=day + (horizon_days or 0),
@@ -105,7 +106,7 @@ def customers_on(
         )
         outcome = Column(NEXT_SPEND, "outcome", "number", Reason.NEXT, f"{horizon_days} days")
         columns += [outcome, replace(outcome, name=NEXT_ORDERED, kind="category", levels=2)]
-    frame = pd.DataFrame(values)
+    frame = pd.DataFrame(values, copy=False)
     columns = [replace(each, missing=int(frame[each.name].isna().sum())) for each in columns]
     ids = pd.Series(pd.array(table["customer"], dtype="str"))
     return Customers(date, ids, frame, tuple(columns))
@@ -147,10 +148,9 @@ def _use_of_categories(
 def _switchers(lines: Lines, at: int, day: int) -> float:
     (share,) = lines.row(
         f"""SELECT avg(switches::INT) FROM (
-            SELECT min(level_{at}) < max(level_{at}) AS switches FROM lines WHERE day <= $day
+            SELECT min(level_{at}) < max(level_{at}) AS switches FROM {lines.some(day)}
             GROUP BY customer HAVING count(level_{at}) > 1
-        )""",
-        day=day,
+        )"""
     )
     return float(share or 0)
 

@@ -22,6 +22,7 @@ EPOCH = dt.date(1970, 1, 1)
 MILLIONTHS = 1e6  # money is summed as whole numbers, so the order of the sum does not matter
 LARGEST_AMOUNT = 9e12
 STAND_IN = 5  # an id of 0 or -1 with this many times the lines of any other is every guest's
+PRIME, _ODD, _LOT_BYTES = 2**31 - 1, np.uint64(0x9E3779B97F4A7C15), 64
 _GUESTS = (*NO_AMOUNT, "guest", "anonymous", "gast", "invité", "invitado", "walk-in", "walk in")
 
 # Why a line is set aside, from 1. The first that applies is given.
@@ -56,7 +57,7 @@ class LineReader:
         is_odd = matches(ids.texts, r"^(0|-1)([.,]0+)?$")
         busiest = ids.counts[~is_odd & ~among(ids.texts, _GUESTS)].max(initial=0)
         stand_ins = ids.texts.filter(is_odd & (ids.counts > STAND_IN * busiest)).to_pylist()
-        return cls(layout, conventions, (*_GUESTS, *stand_ins))
+        return cls(layout, conventions, (*_GUESTS, *("-1" if "1" in s else "0" for s in stand_ins)))
 
     def read(self, piece: RawTable) -> pa.Table:
         """A line whose `fault` is not 0 is set aside."""
@@ -69,13 +70,14 @@ class LineReader:
             is_void |= _says(cells[name], "void")
             is_return |= _says(cells[name], "refund")
         has_money = np.abs(amount) < LARGEST_AMOUNT
-        is_guest = customer.is_null().to_numpy(zero_copy_only=False)
+        is_guest = among(customer, self.guests)
         faults = [np.isnan(day), is_guest, is_void, ~has_money & ~is_blank]
         amount = np.where(has_money, np.abs(amount), 0) * np.where(is_return, -1, 1)
         columns = {
             "row": piece.rows,
             "fault": np.select(faults, [NO_DATE, GUEST, VOID, NO_MONEY], 0).astype(np.int8),
             "customer": customer,
+            "lot": _lots(customer),
             "day": np.nan_to_num(day).astype(np.int32),
             "amount": np.rint(amount * MILLIONTHS).astype(np.int64),
             "is_sale": ~is_return & (has_money | (not layout.has_money)),
@@ -89,16 +91,10 @@ class LineReader:
         return pa.table(columns)
 
     def _customers(self, cells: Cells) -> pa.Array:
-        found = distinct(cells)
-        ids = found.texts
+        ids = as_text(cells).combine_chunks()
         if pc.any(pc.ends_with(ids, ".0")).as_py() or matches(ids[:1000], r"\d[.,]0+$").any():
             ids = pc.replace_substring_regex(ids, r"^(\d+)[.,]0+$", r"\1")
-        if matches(ids[:1000], EMAIL).any():
-            ids = pc.utf8_lower(ids)
-        is_guest = among(found.texts, self.guests)
-        return pa.DictionaryArray.from_arrays(
-            pa.array(found.codes, mask=is_guest[found.codes]), ids
-        )
+        return pc.utf8_lower(ids) if matches(ids[:1000], EMAIL).any() else ids
 
     def _money(self, piece: RawTable) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The amounts, which are returns, and which are blank as an order's later lines may be."""
@@ -128,6 +124,15 @@ class LineReader:
         codes = [level_code(level) for level in found.categories]
         self.levels = dict(zip(codes, found.categories, strict=True)) | self.levels
         return pa.array(np.array([*codes, 0], np.uint32)[found.codes], mask=found.codes < 0)
+
+
+def _lots(ids: pa.Array) -> np.ndarray:
+    """A number for each id that, unlike DuckDB's hash, is the same in every release."""
+    ends = pc.binary_slice(ids.cast(pa.large_binary()), -_LOT_BYTES, 2**30).view(pa.large_string())
+    words = -(-(pc.max(pc.binary_length(ends)).as_py() or 1) // 8)
+    padded = pc.ascii_rpad(ends, 8 * words, "\0").buffers()[2]
+    matrix = np.frombuffer(padded or b"", "<u8", len(ids) * words).reshape(-1, words)
+    return (matrix @ _ODD ** np.arange(1, words + 1, dtype=np.uint64) % PRIME).astype(np.int32)
 
 
 def level_code(level: str) -> int:

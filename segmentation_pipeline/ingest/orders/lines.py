@@ -13,12 +13,12 @@ import pandas as pd
 import pyarrow as pa
 
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
-from segmentation_pipeline.ingest.orders.cells import EPOCH, FAULTS, NO_DATE, LineReader
+from segmentation_pipeline.ingest.orders.cells import EPOCH, FAULTS, NO_DATE, PRIME, LineReader
 from segmentation_pipeline.parallel import ahead, cores
 from segmentation_pipeline.storage.calendar import Calendar
 
-WORKING_MEMORY, IDLE_MEMORY = "3GB", "300MB"
-_PRIME = 2**31 - 1
+WORKING_MEMORY, IDLE_MEMORY = "2GB", "300MB"
+JUDGED_LINES = 1_000_000
 
 
 class Lines:
@@ -37,7 +37,7 @@ class Lines:
             "autoinstall_known_extensions": False,
         }
         self._database = database = duckdb.connect(config=options)
-        weakref.finalize(self, _discard, database, folder)
+        self.close = weakref.finalize(self, _discard, database, folder)
         database.execute("SET enable_progress_bar = false")
         self.malformed: list[tuple[int, str]] = []
         for at, piece in enumerate(ahead(pieces)):
@@ -51,10 +51,10 @@ class Lines:
                 ) FROM lines"""
             )
         database.execute(
-            """CREATE TABLE purchases AS SELECT customer, min(day) AS day
+            """CREATE TABLE purchases AS SELECT customer, any_value(lot) AS lot, min(day) AS day
             FROM lines WHERE is_sale GROUP BY customer, "order" """
             if has_orders
-            else "CREATE VIEW purchases AS SELECT customer, day FROM lines WHERE is_sale"
+            else "CREATE VIEW purchases AS SELECT customer, lot, day FROM lines WHERE is_sale"
         )
 
     def _add(self, piece: pa.Table, is_first: bool) -> None:
@@ -78,6 +78,11 @@ class Lines:
     def row(self, query: str, **parameters: object) -> list[Any]:
         return [column[0].as_py() for column in self.table(query, **parameters).columns]
 
+    def some(self, day: int = PRIME) -> str:
+        """As a subquery: all lines up to `day` of enough customers to judge the list by."""
+        (count,) = self.row(f"SELECT count(*) FROM lines WHERE day <= {day}")
+        return f"(FROM lines WHERE day <= {day} AND lot % {count // JUDGED_LINES + 1} = 0)"
+
     def rest(self) -> None:
         """Hand the memory over to the stages that follow."""
         self._database.execute(f"SET memory_limit = '{IDLE_MEMORY}'")
@@ -85,9 +90,8 @@ class Lines:
     @cached_property
     def calendar(self) -> Calendar:
         levels = (f"coalesce(level_{at}, 0)::BIGINT" for at in range(len(self.layout.categories)))
-        what = " + ".join([f"amount % {_PRIME}", "is_sale::INT", *levels])
-        # MD5, since DuckDB's own hash may change from one of its releases to the next.
-        mark = f"(md5_number_lower(customer) % {_PRIME})::BIGINT * (({what}) % {_PRIME}) % {_PRIME}"
+        what = " + ".join([f"amount % {PRIME}", "is_sale::INT", *levels])
+        mark = f"lot * (({what}) % {PRIME}) % {PRIME}"
         days = self.table(
             f"""SELECT day, sum(lines)::BIGINT, sum(mark)::BIGINT FROM (
                 SELECT day, count(*) AS lines, sum({mark}) AS mark FROM lines GROUP BY day

@@ -18,7 +18,6 @@ REPEATERS, FEWEST = 0.1, 5  # customers seen on several days; slips in a custome
 MORE_LINES = 1.01  # than customers, which is enough where orders have numbers
 REGULAR = 0.85  # of the dates between a customer's first and last, in a panel
 OTHER_CURRENCY = 0.005  # of the lines
-_JUDGED_LINES = 2_000_000
 
 Pieces = Callable[[], Iterator[RawTable]]
 
@@ -93,17 +92,11 @@ def _with_date_order(reader: LineReader, head: Head, pieces: Pieces) -> LineRead
     return replace(reader, conventions=replace(reader.conventions, given=stated))
 
 
-def _judged(lines: Lines) -> str:
-    """All lines of a share of the customers."""
-    (count,) = lines.row("SELECT count(*) FROM lines")
-    return f"(FROM lines WHERE md5_number_lower(customer) % {count // _JUDGED_LINES + 1} = 0)"
-
-
 def _recur(lines: Lines) -> bool:
     customers, rows, repeaters = lines.row(
         f"""SELECT count(*), coalesce(sum(n), 0)::BIGINT, count(*) FILTER (returns) FROM (
             SELECT count(*) AS n, min(day) < max(day) AS returns
-            FROM {_judged(lines)} GROUP BY customer
+            FROM {lines.some()} GROUP BY customer
         )"""
     )
     if lines.layout.order:
@@ -116,7 +109,7 @@ def _is_panel(lines: Lines) -> bool:
     rows, dates, spanned = lines.row(
         f"""SELECT sum(n)::BIGINT, sum(dates)::BIGINT, sum(spanned)::BIGINT FROM (
             SELECT count(*) AS n, count(DISTINCT nth) AS dates, max(nth) - min(nth) + 1 AS spanned
-            FROM (SELECT customer, dense_rank() OVER (ORDER BY day) AS nth FROM {_judged(lines)})
+            FROM (SELECT customer, dense_rank() OVER (ORDER BY day) AS nth FROM {lines.some()})
             GROUP BY customer HAVING dates > 1
         )"""
     )

@@ -21,6 +21,8 @@ from segmentation_pipeline.ingest.roles.given import resolve
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.spelling import name_key
 
+REPLAYED = 200_000  # customers; a replay of more tells no more
+
 
 def customer_file(
     lines: Lines, date: dt.date, settings: Settings, known: Sequence[Column], learn: bool
@@ -35,7 +37,7 @@ def customer_file(
     built = customers_on(lines, date, days if span.later and learn else None, known)
     earlier = None
     if learn and not span.later and calendar.days[0] <= before and date <= calendar.last_day:
-        earlier = customers_on(lines, before, days, built.columns)
+        earlier = customers_on(lines, before, days, built.columns, len(built) // REPLAYED + 1)
     set_aside = lines.set_aside(date)
     lines.rest()
     reasons = set_aside["reason"].value_counts()
