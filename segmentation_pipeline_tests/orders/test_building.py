@@ -109,6 +109,9 @@ def test_what_never_changes_describes_and_what_is_sensitive_is_held_back(lines):
         ),
         lambda t, f: t.assign(total=t.quantity * t.pop("unit_price")).to_csv(f, index=False),
         lambda t, f: t.assign(customer_id=t.customer_id.fillna("Guest")).to_csv(f, index=False),
+        lambda t, f: t.assign(channel=t.channel.mask(t.index % 7 == 0, t.channel + ".")).to_csv(
+            f, index=False
+        ),
         lambda t, f: f.write_text("All orders\n\n" + t.to_csv(index=False) + "\nTotal,,,,,,\n"),
         lambda t, f: t.assign(
             type=np.where(t.quantity < 0, "Refund", "Sale"), quantity=t.quantity.abs()

@@ -12,7 +12,7 @@ from segmentation_pipeline.columns import PART, Column, Reading, Reason
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.ingest.orders.cells import EPOCH, MILLIONTHS, level_code
 from segmentation_pipeline.ingest.orders.lines import Lines
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.ingest.values.meaning import bare_level
 
 RECENT_DAYS = 90
 DECIMALS = 4  # an order's total that was spread over its lines adds up again
@@ -164,7 +164,7 @@ def _shares_of(lines: Lines, at: int, day: int) -> list[Column]:
     )
     codes, amounts = (column.to_pylist() for column in spent.columns)
     common = [
-        level_key(lines.reader.levels[code])
+        bare_level(lines.reader.levels[code])
         for code, amount in zip(codes, amounts, strict=True)
         if code is not None and LEAST_SHARE <= amount / (sum(amounts) or 1) <= 1 - LEAST_SHARE
     ]

@@ -15,8 +15,8 @@ from segmentation_pipeline.ingest.cells import NO_AMOUNT, Cells, among, as_text,
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
 from segmentation_pipeline.ingest.orders.layout import Head, Layout
 from segmentation_pipeline.ingest.values.levels import EMAIL, read_levels
+from segmentation_pipeline.ingest.values.meaning import bare_level
 from segmentation_pipeline.ingest.values.written import Conventions, read_values
-from segmentation_pipeline.spelling import level_key
 
 EPOCH = dt.date(1970, 1, 1)
 MILLIONTHS = 1e6  # money is summed as whole numbers, so the order of the sum does not matter
@@ -122,7 +122,7 @@ class LineReader:
             return pa.nulls(rows, pa.uint32())
         found = read_levels(cells).values
         codes = [level_code(level) for level in found.categories]
-        self.levels = dict(zip(codes, found.categories, strict=True)) | self.levels
+        self.levels = dict(zip(codes[::-1], found.categories[::-1], strict=True)) | self.levels
         return pa.array(np.array([*codes, 0], np.uint32)[found.codes], mask=found.codes < 0)
 
 
@@ -136,7 +136,7 @@ def _lots(ids: pa.Array) -> np.ndarray:
 
 
 def level_code(level: str) -> int:
-    return crc32(level_key(level).encode())
+    return crc32(bare_level(level).encode())
 
 
 def _says(cells: Cells, concept: str) -> np.ndarray:

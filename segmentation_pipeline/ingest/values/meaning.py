@@ -49,7 +49,7 @@ def learn(column: Column, values: Values, wanted: Wanted, known: Reading | None)
         return replace(reading, tags=common_tags(counts, len(series)) or known.tags)
     common: dict[str, str] = {}
     for level in _counts(series, 2 * COMMON_LEVELS):
-        common.setdefault(_bare(level), level)
+        common.setdefault(bare_level(level), level)
     reading = replace(reading, levels=tuple(sorted(list(common.values())[:COMMON_LEVELS])))
     if wanted.order is not None:
         ranks = {level_key(level): at + 1.0 for at, level in enumerate(wanted.order)}
@@ -96,19 +96,19 @@ def _counts(series: pd.Series, most: int) -> dict[str, int]:
     return dict(zip(series.cat.categories[order].tolist(), counts[order].tolist(), strict=True))
 
 
-def _bare(level: str) -> str:
+def bare_level(level: str) -> str:
     return level_key(level).strip(_STRAY) or level
 
 
 def _tidied(series: pd.Series, reading: Reading) -> pd.Series:
     """With a stray "Plus." as "Plus", and without the levels that are codes for missing."""
     levels = series.cat.categories.tolist()
-    usual = {_bare(level): level for level in reading.levels}
+    usual = {bare_level(level): level for level in reading.levels}
     codes = {level_key(code if isinstance(code, str) else f"{code:.10g}") for code in reading.codes}
     spelled = {level_key(level): level for level in levels}
 
     def tidied(level: str) -> str | None:
-        common = usual.get(_bare(level), level)
+        common = usual.get(bare_level(level), level)
         return None if level_key(common) in codes else spelled.get(level_key(common), common)
 
     renamed = list(map(tidied, levels)) if usual or codes else levels
