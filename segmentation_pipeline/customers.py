@@ -40,6 +40,7 @@ class Customers:
     values: Frame
     columns: tuple[Column, ...]
     inherited: Inherited | None = None
+    left_out: int = 0  # rows of the file that a filter or an erasure has removed
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -85,7 +86,7 @@ class Customers:
         names = [column.name for column in other.columns if column.kind]
         series = {n: (other if n in other.values else self).values[n] for n in names}
         values = pd.DataFrame(series, index=self.values.index, copy=False)
-        return Customers(self.date, self.ids, values, other.columns)
+        return Customers(self.date, self.ids, values, other.columns, left_out=self.left_out)
 
     def take(self, rows: np.ndarray | slice) -> "Customers":
         def taken(values: Any) -> Any:
@@ -161,12 +162,47 @@ class CustomerFile:
     customers: Customers
     rows: Array  # each customer's row in the file, as `rejected_rows.row` counts them
     malformed: Frame  # rows that could not be read, in the columns of `rejected_rows`
-    # Only for the user's suite: a reader for each input column, by the file's own name for it.
-    # Ignored columns are among them, so this is never stored or printed.
+    # For the user's suite, filter and export: a reader for each input column, by the file's own
+    # name for it. Ignored columns are among them, so this is never stored or printed.
     cells: Annotated[Mapping[str, Callable[[], Any]] | None, Field(exclude=True)] = field(
         default=None, repr=False
     )
     orders: OrderList | None = None
+
+    def only(self, keep: np.ndarray) -> "CustomerFile":
+        """The others are counted, and leave no trace among the levels."""
+        if keep.all():
+            return self
+        rows = np.flatnonzero(keep)
+        left = self.customers.take(rows)
+        values, columns = _recounted(left.values, left.columns)
+        other = left.inherited and Inherited(
+            *_recounted(left.inherited.values, left.inherited.columns, values)
+        )
+        left_out = left.left_out + len(keep) - len(rows)
+        left = replace(left, values=values, columns=columns, inherited=other, left_out=left_out)
+
+        def taken(read: Callable[[], Any]) -> Callable[[], Any]:
+            return lambda: read().iloc[rows].reset_index(drop=True)
+
+        cells = self.cells and {name: taken(read) for name, read in self.cells.items()}
+        return replace(self, customers=left, rows=self.rows[rows], cells=cells)
+
+
+def _recounted(
+    values: pd.DataFrame, columns: tuple[Column, ...], others: Mapping[str, Any] = {}
+) -> tuple[pd.DataFrame, tuple[Column, ...]]:
+    values = values.copy(deep=False)
+    for name in values.select_dtypes("category"):
+        values[name] = values[name].cat.remove_unused_categories()
+
+    def recounted(column: Column) -> Column:
+        if (series := values.get(column.name, others.get(column.name))) is None:
+            return column
+        levels = len(series.cat.categories) if series.dtype == "category" else 0
+        return replace(column, missing=int(series.isna().sum()), levels=levels)
+
+    return values, tuple(map(recounted, columns))
 
 
 def sample_rows(rows: int, size: int, seed: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -41,6 +41,12 @@ class Input(Section):
     decimal: Literal[".", ","] | None = None
     table: str | None = None
     query: str | None = None
+    where: str | None = None
+
+    @property
+    def condition(self) -> str | None:
+        """`true` lifts a remembered one."""
+        return None if (self.where or "").strip().casefold() in ("", "true") else self.where
 
     @field_validator("path")
     @classmethod
@@ -75,6 +81,7 @@ class Columns(Section):
     lists: tuple[str, ...] = ()
     ordinal: dict[str, tuple[str, ...]] = {}
     missing: dict[str, tuple[float | str, ...]] = {}
+    value: str | None = None
 
     @field_validator("ordinal", mode="before")
     @classmethod
@@ -88,7 +95,7 @@ class Columns(Section):
     def lists_by_name(self) -> dict[str, tuple[str, ...]]:
         """The keys that give each column a role or a kind, by its `name_key`."""
         found: dict[str, tuple[str, ...]] = {}
-        for key, names in (each for each in self if each[0] != "missing"):
+        for key, names in (each for each in self if each[0] not in ("missing", "value")):
             for name in [names] if isinstance(names, str) else names or ():
                 found[name_key(name)] = (*found.get(name_key(name), ()), key)
         return found
@@ -103,6 +110,7 @@ class Columns(Section):
 class FeatureSettings(Section):
     scale: Literal["auto", "standard", "minmax", "none"] = "auto"
     prune: bool = True
+    weights: dict[str, Annotated[float, Field(ge=0.001, le=1_000)]] = {}
 
 
 class KModesOptions(Section):
@@ -182,7 +190,11 @@ class Settings(Section):
     @property
     def reading(self) -> str:
         """All that shapes the lines of an order list, as one text."""
-        unused = {"input": {"path"}, "orders": {"every", "horizon_days"}}
+        unused = {
+            "input": {"path", "where"},
+            "columns": {"value"},
+            "orders": {"every", "horizon_days"},
+        }
         return self.model_dump_json(include={"input", "orders", "columns"}, exclude=unused)
 
     def without_auto(self) -> "Settings":
@@ -241,7 +253,11 @@ def _reassign(listed: dict[str, Any], options: Mapping[str, Any]) -> dict[str, A
         for role in ("outcomes", "descriptors", "ignore")
     }
     kept_id = None if name_key(listed["id"] or "") in given else listed["id"]
-    return listed | roles | {"id": options.get("id", kept_id)}
+    return (
+        listed
+        | roles
+        | {"id": options.get("id", kept_id), "value": options.get("value", listed["value"])}
+    )
 
 
 def _validate(given: Mapping[str, Any], origin: str) -> Settings:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from segmentation_pipeline.cli import options as shared
+from segmentation_pipeline.errors import InputError
 
 if TYPE_CHECKING:
     from segmentation_pipeline.pipeline.planning import Plan
@@ -45,6 +46,15 @@ def run(
     outcome: Annotated[
         list[str] | None, Option(metavar="COL", help="Report it by segment; never cluster on it.")
     ] = None,
+    descriptor: Annotated[
+        list[str] | None, Option(metavar="COL", help="Profile it; never cluster on it.")
+    ] = None,
+    value: Annotated[
+        str | None, Option(metavar="COL", help="The money that segments are valued by.")
+    ] = None,
+    where: Annotated[
+        str | None, Option(metavar="SQL|true", help="Segment only these rows, or lift the filter.")
+    ] = None,
     ignore: Annotated[list[str] | None, Option(metavar="COL", help="Leave it out.")] = None,
     algorithm: Annotated[
         str | None, Option(metavar="NAME|auto", help="Pin the algorithm, or lift the pin.")
@@ -55,6 +65,9 @@ def run(
     ] = None,
     refit: Annotated[
         bool, Option("--refit", help="Fit afresh this once; in a folder, the latest snapshot.")
+    ] = False,
+    draft: Annotated[
+        bool, Option("--draft", help="Try it out under OUT/drafts, and change no history.")
     ] = False,
     encoding: shared.Encoding = None,
     sheet: shared.Sheet = None,
@@ -75,9 +88,15 @@ def run(
     from segmentation_pipeline.storage.store import Store, locate
 
     options = shared.given(
-        input=shared.reading(encoding, sheet, date_order, decimal, table, query),
+        input=shared.reading(encoding, sheet, date_order, decimal, table, query) | {"where": where},
         orders={"every": every},
-        columns={"id": id_column, "outcomes": outcome, "ignore": ignore},
+        columns={
+            "id": id_column,
+            "outcomes": outcome,
+            "descriptors": descriptor,
+            "ignore": ignore,
+            "value": value,
+        },
         select={"algorithm": algorithm, "k": int(k) if k and k.isdecimal() else k},
     )
     today = shared.settings_from(config, out)
@@ -94,6 +113,9 @@ def run(
                 _say(pin_lines(store, dates[-1], today))
                 if options.keys() - {"orders"} and not (table or query):
                     print("The options changed nothing. To apply them to these, add --restate.")
+        if draft:
+            _draft(plan, today, store)
+            return
         published, faults = _execute(plan, config, settings, store) if plan.in_order else ([], [])
     if latest := max([*published, *plan.up_to_date], default=None):
         _say(still_stored_lines(store, settings, latest))
@@ -108,6 +130,34 @@ def run(
 def _say(lines: Iterable[str]) -> None:
     for line in lines:
         print("".join(c if c.isprintable() else " " for c in line))
+
+
+def _draft(plan: "Plan", today: "Settings", store: "Store") -> None:
+    """Each snapshot starts from the published one before it, so a draft is of one."""
+    if plan.refused:
+        raise InputError(plan.refused[0])
+    if len(plan.requests) != 1:
+        dates = ", ".join(str(request.date) for request in plan.requests[:12]) or "none"
+        raise InputError(
+            f"a draft is of one snapshot, and this command would run: {dates}. Name one file, give "
+            "--date for an order list, or add --refit for a folder's latest snapshot."
+        )
+    store.require_writable()
+    from rich.console import Console
+
+    from segmentation_pipeline.clustering.algorithms import enabled_algorithms
+    from segmentation_pipeline.pipeline.drafting import draft
+    from segmentation_pipeline.report.draft import move_lines, summary_lines
+    from segmentation_pipeline.report.terminal import print_snapshot
+
+    (request,), console = plan.requests, Console(highlight=False, markup=False)
+    enabled_algorithms(today.override(request.options))
+    with console.status(f"Drafting {request.date}"):
+        comparison = draft(request, today, store)
+    print_snapshot(console, store.drafts, request.date, is_draft=True)
+    _say(["", *summary_lines(comparison), *move_lines(comparison)])
+    print("\nNothing is published. To publish this, run the same command without --draft.")
+    print(f"Tables: {store.drafts.root}\nReport: {store.drafts.report(request.date)}")
 
 
 def _execute(

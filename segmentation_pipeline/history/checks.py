@@ -48,7 +48,9 @@ def check_file(
     file: CustomerFile, rows: Triage, kin: Relatives, store: Store, settings: Settings
 ) -> tuple[Finding, ...]:
     """The result of every check: of the file alone, against the history, and the user's own."""
-    before = baselines(kin.parent.segmentation, store) if kin.parent else {}
+    parent, then = kin.parent, kin.parent.source if kin.parent else None
+    is_alike = not then or then.settings.input.condition == settings.input.condition
+    before = baselines(parent.segmentation, store) if parent and is_alike else {}
     findings = (
         *validate(measure_file(file, rows)),
         *validate(measure_against_history(file, kin, store, settings)),
@@ -130,7 +132,7 @@ def _population(
     changed = sum(shift.beyond(UNRECOGNISABLE) for shift in moved)
     share = changed / max(len(moved), 1)
     # Without ids, a rise in every price looks just like other people.
-    if not pairing or (pairing.earlier >= 0).any():
+    if not pairing or (pairing.earlier >= 0).any() or file.customers.left_out or nearest.left_out:
         share = 0
     elif file.orders:  # whoever has once ordered stays in the list
         share = 1
@@ -159,12 +161,12 @@ def _ids(file: CustomerFile, nearest: Segmentation, pairing: Pairing) -> Measure
 
 
 def _size(file: CustomerFile, earlier: Segmentation) -> Measurement:
-    rows = len(file.customers)
+    rows, then = len(file.customers) + file.customers.left_out, earlier.rows + earlier.left_out
     return Measurement(
         STEADY,
-        rows / earlier.rows,
-        f"{rows:,} rows against {earlier.rows:,} on {earlier.date}",
-        f"{file.name} has {rows:,} rows, down from {earlier.rows:,} on {earlier.date}. "
+        rows / then,
+        f"{rows:,} rows against {then:,} on {earlier.date}",
+        f"{file.name} has {rows:,} rows, down from {then:,} on {earlier.date}. "
         f"Check that the export is complete. {_ACCEPT}",
     )
 

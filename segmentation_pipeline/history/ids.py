@@ -7,6 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from segmentation_pipeline.ingest.ids import plain_ids
+
 FEW = 5  # so few ids in another form are slips, or other people
 REWRITTEN = 0.5  # of those who seem to have joined or left; then the form of the ids has changed
 
@@ -27,11 +29,11 @@ def pair_ids(before: pd.Series, now: pd.Series) -> Pairing:
     left = np.flatnonzero(~stayed)
     if not len(joined) or not len(left):
         return Pairing(earlier)
-    again = _positions(_plain(new.take(joined)), _plain(old.take(left)))
+    again = _positions(plain_ids(new.take(joined)), plain_ids(old.take(left)))
     if not (found := again >= 0).any():
         return Pairing(earlier)
 
-    plain = [pd.Series(pd.array(_plain(ids), dtype="str")) for ids in (old, new)]
+    plain = [pd.Series(pd.array(plain_ids(ids), dtype="str")) for ids in (old, new)]
     twins = [forms[forms.duplicated(keep=False) & forms.notna()] for forms in plain]
     rewritten = found.sum() >= max(FEW, REWRITTEN * min(len(joined), len(left)))
     if not rewritten and any(map(len, twins)):  # in these files the form tells customers apart
@@ -51,9 +53,3 @@ def _positions(ids: pa.Array, among: pa.Array) -> np.ndarray:
     positions = np.full(len(ids) + 1, -1, np.int32)
     positions[found] = np.arange(len(among), dtype=np.int32)
     return positions[:-1]
-
-
-def _plain(ids: pa.Array) -> pa.Array:
-    if pc.any(pc.match_substring_regex(ids[:1000], r"[.,]0+$")).as_py():
-        ids = pc.replace_substring_regex(ids, r"^(\d+)[.,]0+$", r"\1")
-    return pc.utf8_ltrim(pc.utf8_lower(ids), "0")

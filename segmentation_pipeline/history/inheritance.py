@@ -61,6 +61,8 @@ def inherit_or_refit(
         return replace(
             own,
             ids_seen=highest_id,
+            rows=len(customers),
+            left_out=customers.left_out,
             keeps_own=True,
             keeps_readings=True,
             columns=customers.as_inherited().columns,
@@ -116,6 +118,7 @@ def inherit_or_refit(
         given_names=settings.names,
         ids_seen=highest_id,
         rows=len(customers),
+        left_out=customers.left_out,
         columns=customers.columns,
         histograms=own_histograms,
         refit_advice=found.advice,

@@ -17,7 +17,7 @@ from segmentation_pipeline.settings import READS, Columns, Execution, Settings
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.calendar import Span
 from segmentation_pipeline.storage.ledger import Ledger
-from segmentation_pipeline.storage.source import Option, Source, as_options, stated_in
+from segmentation_pipeline.storage.source import WORTH, Option, Source, as_options, stated_in
 from segmentation_pipeline.storage.store import Store
 
 
@@ -76,12 +76,12 @@ def _remembered(request: Request, kin: Relatives, frozen: bool, same_file: bool)
         return bool(source and is_lasting and source.location == str(request.origin))
 
     passed_on = [
-        o for o in (parent.options if parent else ()) if o.section != "input" or goes_on(parent)
+        o for o in (parent.options if parent else ()) if not o.stays_with_file or goes_on(parent)
     ]
     if not own:
         return passed_on
     same_file |= goes_on(own)
-    options = [option for option in own.options if same_file or option.section != "input"]
+    options = [option for option in own.options if same_file or not option.stays_with_file]
     if request.mode == "restate" and parent and not frozen:
         return [*passed_on, *(option for option in options if option.given_for == request.date)]
     return options
@@ -112,7 +112,9 @@ def _laid_over(settings: Settings, options: Iterable[Option]) -> Settings:
     overrides: dict[str, dict[str, Any]] = {"input": {}, "orders": {}, "columns": {}, "select": {}}
     for option in (option for option in options if option.value is not None):
         if option.section != "columns":
-            overrides[option.section][option.key] = option.value
+            overrides["columns" if option.section == WORTH else option.section][option.key] = (
+                option.value
+            )
         elif option.value == "id":
             overrides["columns"]["id"] = option.key
         else:
@@ -127,7 +129,7 @@ def known_columns(request: Request, source: Source, kin: Relatives, store: Store
     """
     listed = source.settings.columns.lists_by_name()
     given = Columns.model_validate(request.options.get("columns", {})).lists_by_name()
-    names = [option.key for option in source.options]
+    names = [option.key for option in source.options if option.section == "columns"]
     names += source.settings.columns.ignore if request.mode == "as_published" else ()
     names = [name for name in names if name_key(name) not in given]
     for relative in kin.nearest_first:

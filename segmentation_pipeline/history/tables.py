@@ -56,9 +56,10 @@ def summary_table(segmentation: Segmentation, rejected: int) -> pd.DataFrame:
         f" A refit is advised. {segmentation.refit_advice}" if segmentation.refit_advice else ""
     )
     row = {
-        "rows_in": segmentation.rows + rejected,
+        "rows_in": segmentation.rows + rejected + segmentation.left_out,
         "rows_segmented": segmentation.rows,
         "rows_rejected": rejected,
+        "rows_filtered": segmentation.left_out,
         "algorithm": fit.algorithm,
         "k": len(segmentation.segments),
         "reason": fit.reason,

@@ -15,6 +15,7 @@ from segmentation_pipeline.columns import Column, Reason
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.as_written import as_written
+from segmentation_pipeline.ingest.filtering import filtered
 from segmentation_pipeline.ingest.formats.columnar import read_frame
 from segmentation_pipeline.ingest.formats.pieces import joined
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
@@ -46,17 +47,22 @@ class Opened:
             self.lines.close()
 
     def customers(
-        self, date: dt.date | None, settings: Settings, known: Sequence[Column], learn: bool
+        self,
+        date: dt.date | None,
+        settings: Settings,
+        known: Sequence[Column],
+        learn: bool,
+        with_cells: bool,
     ) -> CustomerFile:
         """Without a date, as of an order list's last order, and else of today."""
         if self.lines:
             day = date or self.lines.calendar.last_day
             return customer_file(self.lines, day, settings, known, learn)
         table, day = joined(self.pieces()), date or dt.date.today()
-        # Typing empties the table that it is given, and a suite needs the cells afterwards.
-        typed = replace(table, columns=dict(table.columns)) if settings.quality.suite else table
+        # Typing empties the table that it is given.
+        typed = replace(table, columns=dict(table.columns)) if with_cells else table
         file = type_table(typed, day, settings, known, learn)
-        if settings.quality.suite:
+        if with_cells:
             file = replace(file, cells=as_written(table, file.customers, settings.input))
         pa.default_memory_pool().release_unused()  # the text's memory, which later stages need
         return file
@@ -68,12 +74,16 @@ def read_customers(
     settings: Settings,
     known: Sequence[Column] = (),
     learn: bool = True,
+    with_cells: bool = False,
 ) -> CustomerFile:
     """Columns that are `known` keep their roles. A frame's rows are counted from 1."""
     is_built = any(column.reason == Reason.ORDER_DATE for column in known)
     key = next((column.name for column in known if is_built and column.role == "id"), None)
     opened = open_data(data, date, settings, key, may_be_orders=learn or is_built)
-    return opened.customers(date, settings, known, learn)
+    condition = settings.input.condition
+    with_cells |= bool(condition or settings.quality.suite)
+    file = opened.customers(date, settings, known, learn, with_cells)
+    return filtered(file, condition) if condition else file
 
 
 def open_data(

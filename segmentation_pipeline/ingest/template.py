@@ -10,18 +10,24 @@ from segmentation_pipeline.columns import FEATURE_ROLES, Column
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.ingest.roles.given import KIND_LISTS, ROLE_LISTS
-from segmentation_pipeline.settings import Input, Orders
+from segmentation_pipeline.ingest.roles.steering import value_column
+from segmentation_pipeline.settings import Input, Orders, Settings
 from segmentation_pipeline.spelling import level_key
 
 _MEANINGS = {
     "outcomes": "Reported by segment, never clustered on.",
-    "descriptors": "Profiled, never clustered on.",
+    "descriptors": "Profiled, never clustered on. Sensitive attributes are held back here.",
     "ignore": "Neither used nor stored.",
     "numeric": "The lists from here on are clustered on.",
     "lists": "Cells that hold several tags.",
     "ordinal": "Levels in their order, lowest first.",
     "missing": "Codes that stand for a missing value. [] says that a column has none.",
 }
+_WEIGHTS = """
+# A weight multiplies a column's share of the distance: 2 counts it twice. Without one it counts
+# once, or less if it is only noise.
+[features.weights]
+"""
 _CLOSING = """
 # Choose the model yourself instead of by its scores.
 # [select]
@@ -54,6 +60,10 @@ def settings_template(
         table["id"] = tomlkit.item(ids[0].name).comment(explain(ids[0]))
     else:
         _note(table, 'id = "customer_id"  # none was found, so rows are numbered from 1')
+    if value := value_column(file.customers, Settings()):
+        table["value"] = tomlkit.item(value).comment("the money that segments are valued by")
+    else:
+        _note(table, 'value = "revenue"  # no column plainly is the money to value segments by')
     features = [column for column in columns if column.role in FEATURE_ROLES]
     lists = {key: [c for c in columns if c.role == role] for role, key in ROLE_LISTS.items()}
     for kind, key in KIND_LISTS.items():
@@ -77,7 +87,8 @@ def settings_template(
         if entries:
             table[key] = tomlkit.item(entries).comment(_MEANINGS[key])
     document["columns"] = table
-    return tomlkit.dumps(document) + _CLOSING
+    weights = (f"# {tomlkit.key(_printable(c.name)).as_string()} = 1\n" for c in features)
+    return tomlkit.dumps(document) + _WEIGHTS + "".join(weights) + _CLOSING
 
 
 def _orders(named: Mapping[str, str]) -> Any:

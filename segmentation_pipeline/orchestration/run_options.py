@@ -15,9 +15,9 @@ from segmentation_pipeline.settings import AUTO, Settings
 from segmentation_pipeline.storage.store import Store
 
 _SECTIONS = {
-    "input": ("encoding", "sheet", "date_order", "decimal", "table", "query"),
+    "input": ("encoding", "sheet", "date_order", "decimal", "table", "query", "where"),
     "orders": ("every",),
-    "columns": ("id", "outcomes", "ignore"),
+    "columns": ("id", "outcomes", "descriptors", "ignore", "value"),
     "select": ("algorithm", "k"),
 }
 
@@ -41,6 +41,9 @@ class RunOptions(dg.Config):
     every: str | None = _unset("week, month or quarter: the periods that the sensor goes on with.")
     id: str | None = _unset("The id column.")
     outcomes: list[str] | None = _unset("Columns to report by segment and never cluster on.")
+    descriptors: list[str] | None = _unset("Columns to profile and never cluster on.")
+    value: str | None = _unset("The money that segments are valued by.")
+    where: str | None = _unset("A SQL condition on the rows to segment, or true to lift it.")
     ignore: list[str] | None = _unset("Columns to leave out, from now on.")
     algorithm: str | None = _unset("Pin the algorithm, or lift the pin with auto.")
     k: int | None = _unset("Pin the number of segments.")

@@ -14,6 +14,7 @@ import dagster as dg
 from filelock import FileLock, Timeout
 
 from segmentation_pipeline.orchestration.project import Project, sent_settings
+from segmentation_pipeline.storage.publishing import folder_lock
 from segmentation_pipeline.storage.store import Store
 
 PARTITION_TAG, OUT_TAG = "dagster/partition", "segmentation/out"
@@ -31,7 +32,7 @@ class RunQueue:
     def __init__(self, instance: dg.DagsterInstance, project: Project, store: Store) -> None:
         self._instance, self._project, self._out = instance, project, str(store.root)
         self._locks = store.local_folder / ".locks"
-        self.folder_lock = FileLock(self._locks / "turn", is_singleton=True)
+        self.folder_lock = folder_lock(store)
 
     @contextmanager
     def alive(self, name: str) -> Iterator[None]:

@@ -43,24 +43,38 @@ def segment(
     chosen = settings_from(settings).without_auto()
     enabled_algorithms(chosen)
     with one_native_thread():
-        return Result(MemoryRun(data, stated_date(data, date), chosen))
+        file = read_customers(data, stated_date(data, date), chosen)
+    store, source = (
+        Store(UPath(f"memory://{uuid4().hex}")),
+        Source("the table", "", "", chosen, (), ""),
+    )
+    kin = Relatives.of(store, file.customers.date, refit=False)
+    index = data.index if isinstance(data, pd.DataFrame) and not file.orders else None
+    return Result(MemoryRun(file, source, kin, store), index)
 
 
 class MemoryRun:
     """Computes each stage when it is first asked for, and keeps it."""
 
-    def __init__(self, data: Data, date: dt.date | None, settings: Settings) -> None:
-        self._file = read_customers(data, date, settings)
-        self.date, self.store = self._file.customers.date, Store(UPath(f"memory://{uuid4().hex}"))
-        self.source = Source("the table", "", "", settings, (), run="")
-        self.index = (
-            data.index if isinstance(data, pd.DataFrame) and not self._file.orders else None
+    def __init__(
+        self,
+        file: CustomerFile,
+        source: Source,
+        kin: Relatives,
+        store: Store,
+        is_draft: bool = False,
+    ) -> None:
+        self.date, self.source, self.store, self.is_draft = (
+            file.customers.date,
+            source,
+            store,
+            is_draft,
         )
-        self._values = dict[str, Any]()
+        self._file, self._kin, self._values = file, kin, dict[str, Any]()
 
     def read_file(self) -> tuple[CustomerFile, Relatives]:
         file, self._file = self._file, replace(self._file, cells=None)
-        return file, Relatives.of(self.store, self.date, refit=False)
+        return file, self._kin
 
     def value(self, name: str) -> Any:
         if name not in self._values:
@@ -79,8 +93,8 @@ class Result:
     Those about customers carry the index of the frame that was given, unless that holds orders.
     """
 
-    def __init__(self, run: MemoryRun) -> None:
-        self._run = run
+    def __init__(self, run: MemoryRun, index: pd.Index | None) -> None:
+        self._run, self._index = run, index
         run.value("segmentation")
 
     def __getattr__(self, name: str) -> pd.DataFrame:
@@ -88,12 +102,12 @@ class Result:
             raise AttributeError(f"there is no table {name!r}. Choose from: {', '.join(TABLES)}.")
         run, table = self._run, self._run.table(name).to_pandas()
         if (
-            run.index is not None
+            self._index is not None
             and CUSTOMER_ID in TABLES[name].fields
             and name != REJECTED_ROWS.name
         ):
             index = index_of(
-                run.index, run.value("raw_customers").file, run.table("rejected_rows").to_pandas()
+                self._index, run.value("raw_customers").file, run.table("rejected_rows").to_pandas()
             )
             table.index = index[np.arange(len(table)) % len(index)]  # once for each model
         return table

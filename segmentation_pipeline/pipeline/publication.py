@@ -16,7 +16,7 @@ from segmentation_pipeline.storage import codec
 from segmentation_pipeline.storage.damage import find_damage
 from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.publishing import keep_replaced, publish
-from segmentation_pipeline.storage.purging import purge_replaced
+from segmentation_pipeline.storage.purging import purge_drafts, purge_replaced
 from segmentation_pipeline.storage.schemas import FORMAT_VERSION, SUMMARY, TABLES
 from segmentation_pipeline.storage.source import Option
 from segmentation_pipeline.storage.upgrading import upgrade_tables
@@ -53,6 +53,7 @@ def publish_snapshot(work: WorkArea, purge: Callable[[Unwanted], None]) -> list[
             unwanted = Unwanted.of(source.settings.columns.ignore, segmentation.columns)
             keep_replaced(store, work.date)
             purge_replaced(store, work.date, unwanted)
+            purge_drafts(store, unwanted)
             purge(unwanted)
     publish(work.staged, store, work.date, revision)
     return refreshed

@@ -19,6 +19,7 @@ class SnapshotRun(Protocol):
 
     date: dt.date
     store: Store  # the history, which stages only read
+    is_draft: bool
 
     @property
     def source(self) -> Source: ...

@@ -14,17 +14,20 @@ from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Features, Space
 from segmentation_pipeline.history.checks import check_file
+from segmentation_pipeline.history.comparison import Comparison, compare
 from segmentation_pipeline.history.decision import require_keepable
 from segmentation_pipeline.history.inheritance import inherit_or_refit
 from segmentation_pipeline.history.matching import Membership
 from segmentation_pipeline.history.tables import columns_table, segment_figures, summary_table
 from segmentation_pipeline.history.transitions import Transition
+from segmentation_pipeline.ingest.roles.steering import column_weights, value_column
 from segmentation_pipeline.interpretation import importance
 from segmentation_pipeline.interpretation.descriptions import describe_segments
 from segmentation_pipeline.interpretation.names import name_segments
 from segmentation_pipeline.interpretation.outcomes import outcome_separation, outcomes_by_segment
 from segmentation_pipeline.interpretation.profiles import profile_segments
 from segmentation_pipeline.interpretation.rules import segment_rules
+from segmentation_pipeline.interpretation.worth import churn_level, segment_worth
 from segmentation_pipeline.pipeline.backtesting import latest_backtest
 from segmentation_pipeline.pipeline.stage import SnapshotRun, Stages
 from segmentation_pipeline.prediction.assigning import assignments_table
@@ -56,6 +59,7 @@ def raw_customers(run: SnapshotRun) -> CheckedFile:
     findings = check_file(file, rows, kin, run.store, run.source.settings)
     require_passed(findings)
     require_keepable(kin, file.customers, run.source)
+    value_column(file.customers, run.source.settings)  # a wrong name is told before the work
     return CheckedFile(replace(file, cells=None), rows, findings)
 
 
@@ -80,7 +84,8 @@ def rejected_rows(raw_customers: CheckedFile) -> pd.DataFrame:
 @STAGES.add("features")
 def encoder(clean_customers: Customers, run: SnapshotRun) -> Encoder:
     """How each column is imputed, tamed, scaled, weighted or pruned."""
-    return fit_encoder(clean_customers, run.source.settings, clean_customers.weights)
+    settings = run.source.settings
+    return fit_encoder(clean_customers, settings, column_weights(clean_customers, settings))
 
 
 def _add_space(space: Space) -> None:
@@ -200,12 +205,15 @@ def embeddings(
 def segments(
     clean_customers: Customers, segmentation: Segmentation, run: SnapshotRun
 ) -> pd.DataFrame:
-    """Each segment's name, size, stability, description and SQL rule."""
+    """Each segment's name, size, worth, stability, description and SQL rule."""
     seen, ids, used = segmentation.view(clean_customers), _ids(run), segmentation.encoder.used
     table = segment_figures(segmentation, seen, ids)
     table["description"] = table["segment_id"].map(describe_segments(seen, ids, used))
     table = table.merge(segment_rules(seen, ids, used, _seed(run)), "left", "segment_id")
+    value = value_column(seen, run.source.settings)
+    table = table.merge(segment_worth(seen, ids, value), "left", "segment_id")
     # A kept model can have a segment that nobody is in this time.
+    table = table.fillna({"value_total": 0, "value_share": 0} if value else {})
     return table.fillna({"description": "No customer is in this segment.", "rule_sql": "1 = 0"})
 
 
@@ -264,15 +272,33 @@ def report(
         dbscan=sweep_dbscan,
         optics=sweep_optics,
         seed=_seed(run),
+        summary=summary(clean_customers, segmentation, run),
         unwanted=Unwanted.of(run.source.settings.columns.ignore, segmentation.columns),
     )
+    if run.is_draft:
+        compared = comparison(segmentation, clean_customers, run)
+        snapshot = replace(snapshot, is_draft=True, comparison=compared)
     return build_report(snapshot)
 
 
 @STAGES.add("publishing", tables=["report", *(name for name in TABLES if name != SUMMARY.name)])
-def summary(segmentation: Segmentation, run: SnapshotRun) -> pd.DataFrame:
+def summary(
+    clean_customers: Customers, segmentation: Segmentation, run: SnapshotRun
+) -> pd.DataFrame:
     """The snapshot in one row. Materializing it publishes all the others."""
-    return summary_table(segmentation, len(run.table("rejected_rows", ["row"])))
+    seen, settings = segmentation.view(clean_customers), run.source.settings
+    value, churn = value_column(seen, settings), churn_level(seen)
+    return summary_table(segmentation, len(run.table("rejected_rows", ["row"]))).assign(
+        filter=settings.input.condition,
+        value_column=value,
+        lost_when=" is ".join(churn) if value and churn else None,
+    )
+
+
+def comparison(
+    segmentation: Segmentation, customers: Customers, run: SnapshotRun
+) -> Comparison | None:
+    return compare(run.store, membership(segmentation, run), customers, run.source.digest)
 
 
 def membership(segmentation: Segmentation, run: SnapshotRun) -> Membership:

@@ -15,10 +15,10 @@ from upath import UPath
 
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import DamagedFile, InputError
-from segmentation_pipeline.history.options import known_columns, source_for, with_orders
+from segmentation_pipeline.history.options import source_for
 from segmentation_pipeline.history.relatives import Relatives
 from segmentation_pipeline.history.request import Request
-from segmentation_pipeline.ingest.reading import read_customers
+from segmentation_pipeline.pipeline.opening import read_request
 from segmentation_pipeline.pipeline.stages import STAGES
 from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.report.page import Report
@@ -38,6 +38,8 @@ from segmentation_pipeline.storage.store import Store, locate
 
 
 class WorkArea:
+    is_draft = False
+
     def __init__(self, today: Settings, date: dt.date, run_id: str) -> None:
         self.store, self.date, self.today = Store(locate(today.output.path)), date, today
         self._run_id, self._readings = run_id, self.store.work / str(date)
@@ -56,13 +58,8 @@ class WorkArea:
         self._request, self._kin = request, kin
 
     def read_file(self) -> tuple[CustomerFile, Relatives]:
-        request, source = self._request, self.source
-        known = known_columns(request, source, self._kin, self.store)
-        own = self._kin.own_source
-        learn = source.purpose != "rebuild" or bool(own and own.orders)
-        file = read_customers(request.origin, self.date, source.settings, known, learn)
+        file, self.source = read_request(self._request, self.source, self._kin, self.store)
         if file.orders:
-            self.source = with_orders(source, file.orders.span, request, own)
             codec.save(self.folder / "source.json", self.source)
         return file, self._kin
 

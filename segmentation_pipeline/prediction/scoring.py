@@ -20,6 +20,7 @@ from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import DamagedFile, InputError
 from segmentation_pipeline.ingest.changes import Changes
 from segmentation_pipeline.ingest.explaining import explain
+from segmentation_pipeline.ingest.forgotten import without_forgotten
 from segmentation_pipeline.ingest.reading import Data, read_customers
 from segmentation_pipeline.ingest.snapshots import origin_at, stated_date
 from segmentation_pipeline.prediction.ageing import aged, with_fixed_dates
@@ -64,7 +65,7 @@ def score(
             # A snapshot's own file is read as it was for the run, whatever its name says.
             if _is_own(data, source, store, segmentation.date):
                 date, chosen = date or segmentation.date, source.settings
-    return predict(segmentation, data, stated_date(data, date), chosen, warn)
+    return predict(segmentation, data, stated_date(data, date), chosen, warn, store)
 
 
 def predict(
@@ -73,10 +74,14 @@ def predict(
     date: dt.date | None,
     settings: Settings,
     warn: Callable[[str], None] | None = None,
+    store: Store | None = None,
 ) -> pd.DataFrame:
     warn = warn or partial(warnings.warn, stacklevel=3)
-    reading = Settings(input=settings.input, orders=settings.orders)
+    reading = Settings(
+        input=settings.input.model_copy(update={"where": None}), orders=settings.orders
+    )
     file = read_customers(data, date, reading, segmentation.columns, learn=False)
+    file = without_forgotten(file, store) if store else file
     rows = triage(file.customers)
     customers, rejected = clean(file.customers, rows), rejected_rows_table(file, rows)
     if not len(customers):

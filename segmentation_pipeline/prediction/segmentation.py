@@ -103,6 +103,7 @@ class Segmentation:
     keeps_readings: bool = False  # whether `columns` are the inherited ones
     former: tuple[Former, ...] = ()  # the latest first
     vanished: tuple[Vanished, ...] = ()
+    left_out: int = 0  # rows, by a filter or an erasure
     format_version: int = FORMAT_VERSION
 
     @property

@@ -49,12 +49,13 @@ class CheckedFile:
 
     @property
     def rows_in(self) -> int:
-        return len(self.file.customers) + len(self.file.malformed)
+        customers = self.file.customers
+        return len(customers) + customers.left_out + len(self.file.malformed)
 
 
 def measure_file(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
     customers, name = file.customers, file.name
-    total = len(customers) + len(file.malformed)
+    total = len(customers) + customers.left_out + len(file.malformed)
     message = f"{name} has a header and no rows. Export it again with the customers in it."
     yield Measurement(HAS_ROWS, total, f"{total:,} rows", message)
     yield from _measure_ids(file, rows)

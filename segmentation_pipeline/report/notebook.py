@@ -17,7 +17,7 @@ def as_text(summary: pd.DataFrame, segments: pd.DataFrame) -> str:
 
 def as_html(summary: pd.DataFrame, segments: pd.DataFrame, outcomes: pd.DataFrame) -> str:
     named = {"id": segments["segment_id"], "segment": segments["segment_name"]}
-    table = pd.DataFrame(named | segment_columns(segments, outcomes))
+    table = pd.DataFrame(named | segment_columns(summary.iloc[0], segments, outcomes))
     with pd.option_context("display.max_colwidth", None):
         rows = table.assign(description=segments["description"]).to_html(index=False, border=0)
     # Without these classes a notebook would set what stands between two $ as mathematics.

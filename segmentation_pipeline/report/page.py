@@ -6,7 +6,6 @@ from typing import Any
 
 from upath import UPath
 
-from segmentation_pipeline.history.tables import summary_table
 from segmentation_pipeline.report import data_notes
 from segmentation_pipeline.report.backtest import Backtest
 from segmentation_pipeline.report.charts import sweeps
@@ -15,12 +14,14 @@ from segmentation_pipeline.report.charts.canvas import Chart
 from segmentation_pipeline.report.charts.maps import map_chart
 from segmentation_pipeline.report.cloud import cloud_data
 from segmentation_pipeline.report.colouring import by_cluster, by_segment
+from segmentation_pipeline.report.draft import summary_lines
 from segmentation_pipeline.report.heat_map import heat_map
 from segmentation_pipeline.report.outcomes import headline_outcomes
 from segmentation_pipeline.report.rendering import render
 from segmentation_pipeline.report.snapshot import Snapshot
 from segmentation_pipeline.report.timeline import timeline
 from segmentation_pipeline.report.top_columns import algorithm_bars, top_column_charts
+from segmentation_pipeline.report.worth import Worth
 from segmentation_pipeline.selection.polishing import label_customers
 from segmentation_pipeline.storage.files import write_bytes
 
@@ -64,6 +65,7 @@ def _contents(snapshot: Snapshot) -> Mapping[str, Any]:
     once = snapshot.segmentation.encoder.counted_once(segmentation.view(shown))
     labelled = label_customers(snapshot.selection, shown, snapshot.encoder)
     models = [by_cluster(name, labels, colouring, sample) for name, labels in labelled.items()]
+    summary = next(snapshot.summary.itertuples())
     outcome_columns = snapshot.customers.having("outcome")
     return {
         "date": snapshot.date,
@@ -71,7 +73,10 @@ def _contents(snapshot: Snapshot) -> Mapping[str, Any]:
         "keeps_own": segmentation.keeps_own
         and segmentation.histograms != segmentation.fit.histograms,
         "fitted_on": segmentation.fit.date,
-        "summary": next(summary_table(segmentation, len(rejected)).itertuples()),
+        "summary": summary,
+        "worth": Worth.of(summary, segments),
+        "draft": list(summary_lines(snapshot.comparison)) if snapshot.is_draft else None,
+        "comparison": snapshot.comparison,
         "segments": {row.segment_id: row for row in segments.itertuples()},
         "outcomes": headline_outcomes(tables.read("outcomes"))[:OUTCOMES],
         "backtest": Backtest.of(tables.read("backtest")),

@@ -20,11 +20,15 @@ def pin_lines(store: Store, date: dt.date, today: Settings | None = None) -> Ite
     source = source_of(store, date)
     for option in source.options if source else ():
         given = f"--{option.key} {option.value}, given for {option.given_for}"
-        if option.section != "select" or option.value is None:
+        is_filter = (option.section, option.key) == ("input", "where")
+        if not (option.section == "select" or is_filter) or option.value is None:
             continue
-        if today and stated_in(today, "select", option.key, option.value) != option.overruled:
+        if today and stated_in(today, option.section, option.key, option.value) != option.overruled:
             continue
-        if option.value != AUTO:
+        if is_filter:
+            if source and source.settings.input.condition:
+                yield f"Filtered by {given}. The filter passes on until --where true lifts it."
+        elif option.value != AUTO:
             yield f"Pinned by {given}. The pin passes on until --{option.key} auto lifts it."
         elif option.overruled:
             yield f"The pin in the settings is lifted by {given}, until that key is edited."

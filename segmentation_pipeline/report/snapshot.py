@@ -12,6 +12,7 @@ from segmentation_pipeline.clustering.model import Sweep
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoder
+from segmentation_pipeline.history.comparison import Comparison
 from segmentation_pipeline.interpretation.groups import SegmentSample, draw_sample
 from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.selection.selecting import Selection
@@ -52,7 +53,10 @@ class Snapshot:
     dbscan: Sweep
     optics: Sweep
     seed: int
+    summary: pd.DataFrame
     unwanted: Unwanted = field(default_factory=Unwanted)
+    is_draft: bool = False
+    comparison: Comparison | None = None  # of a draft with what is published
 
     @property
     def date(self) -> dt.date:

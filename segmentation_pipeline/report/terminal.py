@@ -17,6 +17,7 @@ from segmentation_pipeline.quality.file_checks import LINES_READ
 from segmentation_pipeline.report.backtest import Backtest
 from segmentation_pipeline.report.outcomes import headline_outcomes
 from segmentation_pipeline.report.remembered import pin_lines
+from segmentation_pipeline.report.worth import Worth
 from segmentation_pipeline.storage.store import Store
 
 SHOWN = 5  # warnings and left-out columns; the tables have the rest
@@ -30,7 +31,7 @@ def print_period(console: Console, store: Store, date: dt.date) -> None:
     console.print(_plain(line), soft_wrap=True)
 
 
-def print_snapshot(console: Console, store: Store, date: dt.date) -> None:
+def print_snapshot(console: Console, store: Store, date: dt.date, is_draft: bool = False) -> None:
     def read(name: str) -> pd.DataFrame:
         return store.read(name, date).to_pandas()
 
@@ -39,11 +40,18 @@ def print_snapshot(console: Console, store: Store, date: dt.date) -> None:
 
     summary, checks = read("summary").iloc[0], read("quality")
     say(
-        f"\n{date}: {summary.rows_segmented:,} customers in {summary.k} segments, "
-        f"by {summary.algorithm}",
+        f"\n{'Draft of ' * is_draft}{date}: {summary.rows_segmented:,} customers in "
+        f"{summary.k} segments, by {summary.algorithm}",
         "bold",
     )
-    console.print(_segments(read("segments"), read("outcomes")))
+    if worth := Worth.of(summary, read("segments")):
+        say(worth.headline)
+    console.print(_segments(summary, read("segments"), read("outcomes")))
+    if worth and worth.loss:
+        say(worth.loss)
+    if summary.rows_filtered:
+        why = "--where" if pd.notna(summary["filter"]) else "erasure"
+        say(f"Left out by {why}: {summary.rows_filtered:,} rows.")
     say(summary.verdict)
     if backtest := Backtest.of(read("backtest")):
         say(f"{backtest.verdict} {backtest.headline}")
@@ -63,7 +71,7 @@ def print_snapshot(console: Console, store: Store, date: dt.date) -> None:
         say(f"Sensitive, so profiled and not clustered on: {_some(sensitive)}.")
     if not model.has_ids:
         say(_numbered_rows(model), "yellow")
-    for line in pin_lines(store, date):
+    for line in () if is_draft else pin_lines(store, date):
         say(line)
     for line in _warnings(model, checks, read("drift"), read("migrations")):
         say(line, "yellow")
@@ -111,16 +119,20 @@ def _some(items: list[str]) -> str:
     return ", ".join(items[:SHOWN]) + (f" and {len(items) - SHOWN} more" if items[SHOWN:] else "")
 
 
-def segment_columns(segments: pd.DataFrame, outcomes: pd.DataFrame) -> dict[str, list[str]]:
+def segment_columns(
+    summary: pd.Series, segments: pd.DataFrame, outcomes: pd.DataFrame
+) -> dict[str, list[str]]:
+    worth = Worth.of(summary, segments)
     return {
         "customers": [f"{count:,}" for count in segments["customers"]],
         "share": [percent(share) for share in segments["share"]],
+        **({f"of {worth.title}": [percent(s) for s in segments["value_share"]]} if worth else {}),
         "stability": [f"{value:.2f}" for value in segments["stability"]],
     } | _first_outcome(segments, outcomes)
 
 
-def _segments(segments: pd.DataFrame, outcomes: pd.DataFrame) -> Table:
-    shown = segment_columns(segments, outcomes)
+def _segments(summary: pd.Series, segments: pd.DataFrame, outcomes: pd.DataFrame) -> Table:
+    shown = segment_columns(summary, segments, outcomes)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column("id", justify="right")
     table.add_column("segment", overflow="fold")

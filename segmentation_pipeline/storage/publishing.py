@@ -92,6 +92,11 @@ def _is_recent(journal: UPath) -> bool:
     return False
 
 
+def folder_lock(store: Store) -> FileLock:
+    """Held by the one run, draft or erasure that is at work on the folder."""
+    return FileLock(store.local_folder / ".locks" / "turn", is_singleton=True)
+
+
 def _lock(store: Store) -> FileLock:
     return FileLock(store.local_folder / ".locks" / "publishing")
 
@@ -137,6 +142,12 @@ def keep_replaced(store: Store, date: dt.date) -> None:
             make_room(target)
             file.fs.cp_file(file.path, partial.path)
             move(partial, target)
+
+
+def discard(store: Store, date: dt.date) -> None:
+    """For a draft."""
+    for file in [store.table(SUMMARY.name, date), *_snapshot_files(store, date)]:
+        file.unlink(missing_ok=True)
 
 
 def _snapshot_files(store: Store, date: dt.date) -> Iterator[UPath]:

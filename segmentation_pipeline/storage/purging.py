@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Callable
+from contextlib import suppress
 
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +11,7 @@ from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage.files import conform, remove_folder, write_parquet
+from segmentation_pipeline.storage.publishing import discard
 from segmentation_pipeline.storage.schemas import CUSTOMER_ID, TABLES
 from segmentation_pipeline.storage.store import Store
 
@@ -25,6 +27,14 @@ def holders(store: Store, unwanted: Unwanted) -> dict[str, list[dt.date]]:
             except DamagedFile:
                 continue
     return {name: sorted(dates) for name, dates in found.items()}
+
+
+def purge_drafts(store: Store, unwanted: Unwanted) -> None:
+    for date in store.drafts.modelled() if unwanted else ():
+        with suppress(DamagedFile):
+            if held_columns(store.drafts, date, unwanted).empty:
+                continue
+        discard(store.drafts, date)
 
 
 def purge_replaced(store: Store, date: dt.date, unwanted: Unwanted) -> None:
@@ -68,6 +78,8 @@ def _purge(version: Store, date: dt.date, held: pd.DataFrame) -> None:
     rewrite("profiles", lambda table: table[~table["column"].isin(names)])
     rewrite("outcomes", lambda table: table[~table["outcome"].isin(names)])
     rewrite("segments", unnamed)
+    if version.table("backtest", date).exists():
+        rewrite("backtest", lambda table: table.assign(name=None))
     rewrite("assignments", unnamed)
     if (held["role"] == "id").any():
         for name in (name for name, table in TABLES.items() if CUSTOMER_ID.name in table.names):

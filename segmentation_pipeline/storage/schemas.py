@@ -49,7 +49,7 @@ LIFT = Field("lift", REAL, "The segment's value over all customers'; null where 
 SUMMARY = _table(
     "summary",
     "snapshot. It is written last and marks the snapshot complete",
-    ("rows_in", WHOLE, "Segmented plus rejected: the data rows of a customer file."),
+    ("rows_in", WHOLE, "Segmented, rejected and filtered: the data rows of a customer file."),
     ("rows_segmented", WHOLE, "Customers that have a segment."),
     ("rows_rejected", WHOLE, "Rows or order lines set aside; see `rejected_rows`."),
     ALGORITHM,
@@ -62,6 +62,10 @@ SUMMARY = _table(
     ("decision_reason", TEXT, "Why the inherited model was kept or refitted."),
     ("inherits_from", DATE, "The snapshot that passed on its model or ids; null for `first`."),
     ("refit_advised", FLAG, "Whether only a freeze kept the model; `decision_reason` says why."),
+    ("rows_filtered", WHOLE, "Rows left out by `--where`, or because they were erased."),
+    ("filter", TEXT, "The `--where` condition in force."),
+    ("value_column", TEXT, "The column that segments are valued by."),
+    ("lost_when", TEXT, "The outcome and level that mark a customer as lost."),
 )
 CUSTOMERS = Table(
     "customers",
@@ -148,6 +152,10 @@ SEGMENTS = _table(
     ("rule_sql", TEXT, "A predicate over `customers` that selects it, for DuckDB and SQLite."),
     ("rule_precision", REAL, "Of held-out customers that the rule selects, the share in it."),
     ("rule_recall", REAL, "Of its held-out customers, the share that the rule selects."),
+    ("value_total", REAL, "Its customers' sum of `summary.value_column`."),
+    ("value_share", REAL, "That as a share of all customers' sum."),
+    ("value_lost", REAL, "The part of `value_total` from customers who meet `summary.lost_when`."),
+    ("value_at_stake", REAL, "An estimate: the rest of `value_total`, times its rate of loss."),
 )
 EMBEDDINGS = _table(
     "embeddings",

@@ -15,6 +15,7 @@ from segmentation_pipeline.storage.schemas import FORMAT_VERSION
 from segmentation_pipeline.storage.store import Store
 from segmentation_pipeline.urls import name_at
 
+WORTH = "worth"  # the section of --value, since a column is the value besides having a role
 _REMEDY = "Restore it from a backup, or delete it and run that snapshot's file with its options."
 
 
@@ -27,6 +28,10 @@ class Option:
     value: int | str | None  # None once an edit of the settings has lifted it
     given_for: dt.date
     overruled: tuple[str, ...]  # what the settings file said at the time
+
+    @property
+    def stays_with_file(self) -> bool:
+        return self.section == "input" and self.key != "where"
 
     @property
     def ignores(self) -> bool:
@@ -63,17 +68,20 @@ def as_options(given: Overrides, date: dt.date, settings: Settings) -> Iterator[
     """Options laid out like the settings file, one by one. `settings` are those they overrule."""
     for section in ("input", "orders", "columns", "select"):
         for key, value in given.get(section, {}).items():
-            pairs = [(key, value)]
-            if section == "columns":
+            matter, pairs = (
+                WORTH if (section, key) == ("columns", "value") else section,
+                [(key, value)],
+            )
+            if matter == "columns":
                 pairs = [(name, key) for name in ([value] if key == "id" else value)]
             for pair in pairs:
-                yield Option(section, *pair, date, stated_in(settings, section, *pair))
+                yield Option(matter, *pair, date, stated_in(settings, matter, *pair))
 
 
 def stated_in(settings: Settings, section: str, key: str, value: object) -> tuple[str, ...]:
     """What the settings say on the matter of an option."""
     if section != "columns":
-        stated = getattr(getattr(settings, section), key)
+        stated = getattr(getattr(settings, "columns" if section == WORTH else section), key)
         return () if stated is None else (str(stated),)
     other_id = [f"id = {settings.columns.id}"] if value == "id" and settings.columns.id else []
     return (*settings.columns.lists_by_name().get(name_key(key), ()), *other_id)

@@ -65,6 +65,14 @@ class Store:
         return self.root / "models" / "history.json"
 
     @property
+    def forgotten(self) -> UPath:
+        return self.root / "models" / "forgotten.json"
+
+    @property
+    def drafts(self) -> "Store":
+        return Store(self.root / "drafts")
+
+    @property
     def journal(self) -> UPath:
         return self.root / ".publishing.json"
 
@@ -82,7 +90,8 @@ class Store:
     def holds(self, path: UPath) -> bool:
         """Whether `path` lies in one of the folders that only publishing may write to."""
         folders = (
-            self.root.resolve() / name for name in (*TABLES, "models", "reports", "replaced")
+            self.root.resolve() / name
+            for name in (*TABLES, "models", "reports", "replaced", "drafts")
         )
         return any(
             str(path.resolve()).startswith(f"{folder}{path.parser.sep}") for folder in folders

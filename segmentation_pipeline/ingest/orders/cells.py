@@ -13,6 +13,7 @@ from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.ingest.cells import NO_AMOUNT, Cells, among, as_text, distinct, matches
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
+from segmentation_pipeline.ingest.ids import lots
 from segmentation_pipeline.ingest.orders.layout import Head, Layout
 from segmentation_pipeline.ingest.values.levels import EMAIL, read_levels
 from segmentation_pipeline.ingest.values.meaning import bare_level
@@ -22,7 +23,6 @@ EPOCH = dt.date(1970, 1, 1)
 MILLIONTHS = 1e6  # money is summed as whole numbers, so the order of the sum does not matter
 LARGEST_AMOUNT = 9e12
 STAND_IN = 5  # an id of 0 or -1 with this many times the lines of any other is every guest's
-PRIME, _ODD, _LOT_BYTES = 2**31 - 1, np.uint64(0x9E3779B97F4A7C15), 64
 _GUESTS = (*NO_AMOUNT, "guest", "anonymous", "gast", "invité", "invitado", "walk-in", "walk in")
 
 # Why a line is set aside, from 1. The first that applies is given.
@@ -77,7 +77,7 @@ class LineReader:
             "row": piece.rows,
             "fault": np.select(faults, [NO_DATE, GUEST, VOID, NO_MONEY], 0).astype(np.int8),
             "customer": customer,
-            "lot": _lots(customer),
+            "lot": lots(customer),
             "day": np.nan_to_num(day).astype(np.int32),
             "amount": np.rint(amount * MILLIONTHS).astype(np.int64),
             "is_sale": ~is_return & (has_money | (not layout.has_money)),
@@ -124,15 +124,6 @@ class LineReader:
         codes = [level_code(level) for level in found.categories]
         self.levels = dict(zip(codes[::-1], found.categories[::-1], strict=True)) | self.levels
         return pa.array(np.array([*codes, 0], np.uint32)[found.codes], mask=found.codes < 0)
-
-
-def _lots(ids: pa.Array) -> np.ndarray:
-    """A number for each id that, unlike DuckDB's hash, is the same in every release."""
-    ends = pc.binary_slice(ids.cast(pa.large_binary()), -_LOT_BYTES, 2**30).view(pa.large_string())
-    words = -(-(pc.max(pc.binary_length(ends)).as_py() or 1) // 8)
-    padded = pc.ascii_rpad(ends, 8 * words, "\0").buffers()[2]
-    matrix = np.frombuffer(padded or b"", "<u8", len(ids) * words).reshape(-1, words)
-    return (matrix @ _ODD ** np.arange(1, words + 1, dtype=np.uint64) % PRIME).astype(np.int32)
 
 
 def level_code(level: str) -> int:

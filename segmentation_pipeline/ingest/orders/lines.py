@@ -13,7 +13,8 @@ import pandas as pd
 import pyarrow as pa
 
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
-from segmentation_pipeline.ingest.orders.cells import EPOCH, FAULTS, NO_DATE, PRIME, LineReader
+from segmentation_pipeline.ingest.ids import PRIME
+from segmentation_pipeline.ingest.orders.cells import EPOCH, FAULTS, NO_DATE, LineReader
 from segmentation_pipeline.parallel import ahead, cores
 from segmentation_pipeline.storage.calendar import Calendar
 

@@ -44,6 +44,8 @@ def order_lines(head: Head, layout: Layout, pieces: Pieces, settled: bool) -> Li
     if not settled and not _recur(lines):
         return None
     if not settled and not layout.order and _is_panel(lines):
+        if head.settings.input.condition:  # which may pick one date
+            return None
         raise InputError(
             f'{name} looks like a stacked panel: it has a row for each "{layout.customer}" and '
             f'"{layout.date}". Save each date as a file of its own, such as '

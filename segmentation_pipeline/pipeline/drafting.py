@@ -1,0 +1,36 @@
+"""A trial run against the history, which leaves only files under `drafts/`."""
+
+from uuid import uuid4
+
+from segmentation_pipeline.history.comparison import Comparison
+from segmentation_pipeline.history.options import source_for
+from segmentation_pipeline.history.relatives import Relatives
+from segmentation_pipeline.history.request import Request
+from segmentation_pipeline.parallel import one_native_thread
+from segmentation_pipeline.pipeline.in_memory import MemoryRun
+from segmentation_pipeline.pipeline.opening import read_request
+from segmentation_pipeline.pipeline.stages import comparison
+from segmentation_pipeline.settings import Settings
+from segmentation_pipeline.storage import codec
+from segmentation_pipeline.storage.files import write_parquet
+from segmentation_pipeline.storage.ledger import Ledger
+from segmentation_pipeline.storage.publishing import discard, folder_lock
+from segmentation_pipeline.storage.schemas import SUMMARY, TABLES
+from segmentation_pipeline.storage.store import Store
+
+
+def draft(request: Request, today: Settings, store: Store) -> Comparison | None:
+    """In place of the earlier draft of that date, laid out like the output folder."""
+    date, drafts = request.date, store.drafts
+    with folder_lock(store), one_native_thread():
+        kin, digest = Relatives.of(store, date, request.refit), request.origin.digest()
+        source = source_for(request, digest, today, kin, Ledger.load(store), uuid4().hex)
+        run = MemoryRun(*read_request(request, source, kin, store), kin, store, is_draft=True)
+        tables, report = {name: run.table(name) for name in TABLES}, run.value("report")
+        discard(drafts, date)
+        run.value("segmentation").save(drafts)
+        codec.save(drafts.source(date), run.source)
+        report.save(drafts.report(date))
+        for name in sorted(tables, key=lambda name: name == SUMMARY.name):
+            write_parquet(drafts.table(name, date), tables[name])
+        return comparison(run.value("segmentation"), run.value("clean_customers"), run)
