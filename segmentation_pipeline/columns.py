@@ -93,6 +93,11 @@ class Reading:
         False  # format version 1 took a workbook's 2% as 0.02, and its histories go on so
     )
 
+    # How this snapshot's cells were written, for SQL on the source.
+    spellings: dict[str, str] = field(default_factory=dict)  # the unusual ones; "" is a gap
+    symbols: tuple[str, ...] = ()  # around or between a number's digits
+    layouts: tuple[str, ...] = ()  # of dates
+
     # What the values mean. A model keeps these as it learnt them, until it is refitted.
     worded: dict[str, float] = field(default_factory=dict)  # such as "65+" among numbers
     codes: tuple[float | str, ...] = ()  # that stand for "missing"

@@ -8,7 +8,18 @@ import sys
 
 import typer
 
-from segmentation_pipeline.cli import animate, generate, init, run, score, ui, worker
+from segmentation_pipeline.cli import (
+    animate,
+    export,
+    forget,
+    generate,
+    init,
+    run,
+    score,
+    sql,
+    ui,
+    worker,
+)
 from segmentation_pipeline.errors import InputError
 
 INTERRUPTED = 130
@@ -22,13 +33,24 @@ _SQLITE_FAULTS = {
 }
 
 app = typer.Typer(
-    help="Segment customers from dated files, and publish the results as Parquet.",
+    help="Segment customers from their orders or their table, and publish the results as Parquet.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-COMMANDS = run.run, ui.ui, worker.worker, score.score, animate.animate, init.init, generate.generate
+COMMANDS = (
+    run.run,
+    export.export,
+    sql.sql,
+    score.score,
+    forget.forget,
+    init.init,
+    ui.ui,
+    worker.worker,
+    animate.animate,
+    generate.generate,
+)
 for command in COMMANDS:
     app.command()(command)
 

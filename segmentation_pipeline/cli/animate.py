@@ -21,8 +21,8 @@ def animate(
     out: shared.Out = None,
 ) -> None:
     """Write a published snapshot's rotating 3-D t-SNE as a GIF."""
-    from segmentation_pipeline.prediction.scoring import published_date
     from segmentation_pipeline.report.animation import write_animation
+    from segmentation_pipeline.storage.publishing import published_date
     from segmentation_pipeline.storage.store import Store, locate
 
     target = locate(to)

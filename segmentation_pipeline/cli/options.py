@@ -1,6 +1,6 @@
 """The options that several commands take."""
 
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,6 +8,7 @@ from typer import Option
 
 if TYPE_CHECKING:
     from segmentation_pipeline.settings import Settings
+    from segmentation_pipeline.storage.store import Store
 
 ISO = ["%Y-%m-%d"]
 
@@ -24,6 +25,12 @@ Date = Annotated[
         formats=ISO,
         metavar="YYYY-MM-DD",
         help="The snapshot's date.  [default: the file name's, the last order's, or today's]",
+    ),
+]
+Snapshot = Annotated[
+    datetime | None,
+    Option(
+        "--date", formats=ISO, metavar="YYYY-MM-DD", help="The snapshot.  [default: the latest]"
     ),
 ]
 Table = Annotated[str | None, Option(metavar="NAME", help="The database's table.")]
@@ -65,3 +72,11 @@ def settings_from(config: Path | None, out: str | None, **sections: dict[str, An
     from segmentation_pipeline.settings import load_settings
 
     return load_settings(config).override(given(output={"path": out}, **sections))
+
+
+def published(config: Path | None, out: str | None, day: datetime | None) -> tuple["Store", date]:
+    from segmentation_pipeline.storage.publishing import published_date
+    from segmentation_pipeline.storage.store import Store, locate
+
+    store = Store(locate(settings_from(config, out).output.path))
+    return store, published_date(store, day.date() if day else None)

@@ -6,12 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from segmentation_pipeline.cli import options as shared
-from segmentation_pipeline.errors import InputError
 
 
 def score(
     file: Annotated[str, Argument(metavar="FILE", help="The customers, or their orders.")],
-    to: Annotated[str, Option(metavar="PATH", help="The .parquet or .csv file to write.")],
+    to: Annotated[str, Option(metavar="PATH", help="The .csv, .xlsx or .parquet file to write.")],
     model: Annotated[
         str | None,
         Option(metavar="DATE", help="The snapshot whose model to use.  [default: latest]"),
@@ -28,18 +27,14 @@ def score(
 ) -> None:
     """Assign the rows of a file to the published segments."""
     from segmentation_pipeline.prediction import scoring
+    from segmentation_pipeline.storage.files import conform
+    from segmentation_pipeline.storage.lists import list_target, write_list
+    from segmentation_pipeline.storage.schemas import ASSIGNMENTS
     from segmentation_pipeline.storage.store import Store, locate
-    from segmentation_pipeline.urls import is_database
 
-    target = locate(to)
-    if target.suffix.lower() not in (".parquet", ".csv"):
-        raise InputError(f"--to is {to}: it must end in .parquet or .csv.")
-    if not is_database(file) and target.resolve() == locate(file).resolve():
-        raise InputError(f"--to would overwrite {file}. Give another path.")
     reading = shared.reading(encoding, sheet, date_order, decimal, table, query)
     settings = shared.settings_from(config, out, input=reading)
-    if Store(locate(settings.output.path)).holds(target):
-        raise InputError(f"--to {to} lies among the published results. Give another path.")
+    target = list_target(to, Store(locate(settings.output.path)), file)
     scores = scoring.score(
         file,
         model=model,
@@ -47,5 +42,5 @@ def score(
         settings=settings,
         warn=lambda message: print(f"warning: {message}", file=sys.stderr),
     )
-    scoring.write_scores(scores, target)
+    write_list(conform(scores, ASSIGNMENTS), target)
     print(f"Assigned {len(scores):,} customers: {target}")

@@ -1,15 +1,19 @@
 """The tables that describe a snapshot's published model."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.columns import FEATURE_ROLES, Column
 from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.prediction.assigning import place
 from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.selection.scores import COMMON_ROWS
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
+from segmentation_pipeline.storage.store import Store
 
 
 def columns_table(segmentation: Segmentation) -> pd.DataFrame:
@@ -48,6 +52,20 @@ def segment_figures(
             "colour": [segment.colour for segment in segmentation.segments],
         }
     ).sort_values("segment_id", ignore_index=True)
+
+
+def inherited_segments(
+    segmentation: Segmentation, store: Store, columns: list[str]
+) -> pd.DataFrame | None:
+    """From the published table of the snapshot whose model this one keeps."""
+    own = segmentation.date if segmentation.keeps_own else None
+    parent = segmentation.inherits_from if segmentation.decision == "kept" else None
+    for date in filter(None, (own, parent)):
+        with suppress(DamagedFile):
+            table = store.read("segments", date, columns).to_pandas()
+            if sorted(table["segment_id"]) == sorted(segmentation.ids):
+                return table
+    return None
 
 
 def summary_table(segmentation: Segmentation, rejected: int) -> pd.DataFrame:

@@ -25,6 +25,7 @@ _SEALED: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "temp_directory": "",
+    "default_collation": "nocase",  # as levels are, which go by their commonest spelling
 }
 
 
@@ -35,7 +36,7 @@ def filtered(file: CustomerFile, condition: str) -> CustomerFile:
     keep = matching(condition, readers, len(file.customers), built if file.orders else "")
     if len(keep) and not keep.any():
         raise InputError(
-            f"no row of {file.name} meets --where {condition}. Check its spelling and letter case."
+            f"no row of {file.name} meets --where {condition}. Check its spelling."
         )
     if (orders := file.orders) and (earlier := orders.earlier):  # as the filter would have had them
         then = {name: earlier.values[name].copy for name in readers if name in earlier.values}

@@ -34,11 +34,11 @@ class Forgotten:
 
     def adding(self, in_any_form: Iterable[str], exactly: Iterable[str]) -> "Forgotten":
         loose, exact = (pa.array(list(ids), pa.string()) for ids in (in_any_form, exactly))
-        groups = lots(_plain(pa.concat_arrays([loose, exact]))) % GROUPS
+        groups = lots(plain_form(pa.concat_arrays([loose, exact]))) % GROUPS
         return replace(
             self,
             groups=tuple(sorted({*self.groups, *groups.tolist()})),
-            in_any_form=tuple(sorted({*self.in_any_form, *self._hashes(_plain(loose))})),
+            in_any_form=tuple(sorted({*self.in_any_form, *self._hashes(plain_form(loose))})),
             exactly=tuple(sorted({*self.exactly, *self._hashes(exact)})),
         )
 
@@ -47,7 +47,7 @@ class Forgotten:
         if self.groups and len(ids):
             written = pa.chunked_array(pa.array(ids) if isinstance(ids, pd.Series) else ids)
             texts = written.cast(pa.large_string()).fill_null("").combine_chunks()
-            plain = _plain(texts)
+            plain = plain_form(texts)
             near = np.flatnonzero(np.isin(lots(plain) % GROUPS, self.groups))
             for forms, known in ((plain, self.in_any_form), (texts, self.exactly)):
                 found[near] |= pd.Index(self._hashes(forms.take(near))).isin(known)
@@ -61,7 +61,7 @@ class Forgotten:
         ]
 
 
-def _plain(ids: pa.Array) -> pa.Array:
+def plain_form(ids: pa.Array) -> pa.Array:
     """An id of nothing but zeros is still one."""
     plain = plain_ids(ids, anywhere=True)
     return pa.compute.if_else(pa.compute.equal(plain, ""), ids, plain)

@@ -1,6 +1,7 @@
 """One SQL predicate for each segment, which runs unchanged in DuckDB and SQLite."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
@@ -9,43 +10,62 @@ import pandas as pd
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.bins import Bins, bin_columns
 from segmentation_pipeline.interpretation.groups import FOLDS, draw_sample, ratio
-from segmentation_pipeline.interpretation.tree import Leaf, smallest_tree
+from segmentation_pipeline.interpretation.tree import AGREEMENT, Leaf, smallest_tree
 from segmentation_pipeline.storage.files import conform
 from segmentation_pipeline.storage.schemas import CUSTOMERS
 
 RULE_ROWS = 30_000  # a third is held out, which measures agreement to about 0.3 points
+SLACK = 0.03  # rules are pruned to the very limit, and chance alone takes them this far under it
+RULE_COLUMNS = ["segment_id", "rule_sql", "rule_precision", "rule_recall"]
 EVERYONE, NOBODY = "1 = 1", "1 = 0"
 
 Box = dict[int, np.ndarray]  # for each column that is tested, the bins that pass
 
 
 def segment_rules(
-    customers: Customers, segment_ids: np.ndarray, used: Iterable[str], seed: int
+    customers: Customers,
+    segment_ids: np.ndarray,
+    used: Iterable[str],
+    seed: int,
+    inherited: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """`segment_id`, `rule_sql`, `rule_precision` and `rule_recall`.
 
     Any row of the `customers` table matches exactly one rule. A figure is NaN where no held-out
-    customer bears on it, as for a segment of one or two.
+    customer bears on it, as for a segment of one or two. The `inherited` rules of the same model
+    stay while they agree with it about as well as new ones are made to.
     """
+    import duckdb
+
     sample = draw_sample(segment_ids, RULE_ROWS, seed)
     drawn, groups = customers.take(sample.rows), sample.groups
     held_out = groups.folds(seed) == FOLDS - 1
+    judged, weights = drawn.take(np.flatnonzero(held_out)), sample.weights[held_out]
+    truth = groups.ids[groups.index[held_out]]
+
+    def measured(ids: np.ndarray, rules: list[str]) -> tuple[pd.DataFrame, float]:
+        """With the share of customers whom they place rightly."""
+        selected, members = _run(rules, judged), truth == ids[:, None]
+        hits = (selected & members) @ weights
+        figures = ratio(hits, selected @ weights), ratio(hits, members @ weights)
+        table = pd.DataFrame(dict(zip(RULE_COLUMNS, (ids, rules, *figures), strict=True)))
+        return table, float(ratio(hits.sum(), weights.sum()))
+
+    old, agreement = None, 0.0
+    if inherited is not None:
+        with suppress(duckdb.Error):  # a column has changed its type
+            old, agreement = measured(
+                inherited["segment_id"].to_numpy(), inherited["rule_sql"].tolist()
+            )
+            if (old["rule_recall"] < inherited["rule_recall"] / 2).any():  # a small segment's
+                old = None
+    if old is not None and agreement >= AGREEMENT - SLACK:
+        return old
     columns = bin_columns(drawn, list(used), groups, ~held_out)
     leaves = smallest_tree(columns, sample, ~held_out)
     rules = [_sql(_boxes(leaves, group, columns), columns) for group in range(len(groups))]
-
-    selected = _run(rules, drawn.take(np.flatnonzero(held_out)))
-    members = groups.index[held_out] == np.arange(len(groups))[:, None]
-    weights = sample.weights[held_out]
-    hits = (selected & members) @ weights
-    return pd.DataFrame(
-        {
-            "segment_id": groups.ids,
-            "rule_sql": rules,
-            "rule_precision": ratio(hits, selected @ weights),
-            "rule_recall": ratio(hits, members @ weights),
-        }
-    )
+    new, reached = measured(groups.ids, rules)
+    return old if old is not None and agreement >= reached - SLACK else new
 
 
 def _boxes(leaves: list[Leaf], group: int, columns: list[Bins]) -> list[Box]:

@@ -3,7 +3,9 @@
 import datetime as dt
 import hashlib
 import json
+import re
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import takewhile
@@ -96,9 +98,31 @@ def purge_runs(
     ]
     for run in stale:
         _delete(instance, run)
-    if stale and (index := _log_file(instance, "index")).exists():
-        # SQLite leaves deleted rows in a file until it is rewritten.
-        with closing(sqlite3.connect(index, timeout=BUSY_SECONDS)) as database:
+    if stale:
+        _compact(instance)
+
+
+def purge_mentions(instance: dg.DagsterInstance, store: Store, ids: Sequence[str]) -> None:
+    """Delete the runs that quote one of these ids: in a filter or, from version 1, in a fault."""
+    quoted = re.compile("|".join(rf"""['"]{re.escape(each)}\\?['"]""" for each in ids))
+    faults = {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.ASSET_CHECK_EVALUATION}
+    stale = [
+        run
+        for run in instance.get_runs(dg.RunsFilter(tags={OUT_TAG: str(store.root)}))
+        if quoted.search(str(run.run_config))
+        or (not run.is_success and quoted.search(str(instance.all_logs(run.run_id, faults))))
+    ]
+    for run in stale:
+        _retire(instance, run)
+    if stale:
+        _compact(instance)
+
+
+def _compact(instance: dg.DagsterInstance) -> None:
+    """SQLite leaves deleted rows in a file until it is rewritten."""
+    index = _log_file(instance, "index")
+    for file in filter(Path.exists, (index, index.parent.with_suffix(".db"))):
+        with closing(sqlite3.connect(file, timeout=BUSY_SECONDS)) as database:
             database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
 
@@ -114,12 +138,18 @@ def prune_runs(instance: dg.DagsterInstance, store: Store, current: dg.DagsterRu
         in_use = not run.is_finished or run.tags.get(BACKFILL_TAG) == backfill
         if at < KEPT_RUNS or in_use or (is_last and not run.is_success):
             continue
-        made = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
-        _delete(instance, run)
-        for key in {entry.get_dagster_event().asset_key for entry in made}:
-            left = dg.AssetRecordsFilter(key, asset_partitions=[str(date)]) if key else None
-            if key and left and not instance.fetch_materializations(left, 1).records:
-                instance.report_runless_asset_event(dg.AssetMaterialization(key, partition=date))
+        _retire(instance, run)
+
+
+def _retire(instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:
+    """Delete it, and leave its partition materialized."""
+    date = run.tags.get(PARTITION_TAG)
+    made = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+    _delete(instance, run)
+    for key in {entry.get_dagster_event().asset_key for entry in made}:
+        left = dg.AssetRecordsFilter(key, asset_partitions=[str(date)]) if key else None
+        if key and left and not instance.fetch_materializations(left, 1).records:
+            instance.report_runless_asset_event(dg.AssetMaterialization(key, partition=date))
 
 
 def _delete(instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:

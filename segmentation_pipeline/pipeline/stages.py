@@ -18,7 +18,12 @@ from segmentation_pipeline.history.comparison import Comparison, compare
 from segmentation_pipeline.history.decision import require_keepable
 from segmentation_pipeline.history.inheritance import inherit_or_refit
 from segmentation_pipeline.history.matching import Membership
-from segmentation_pipeline.history.tables import columns_table, segment_figures, summary_table
+from segmentation_pipeline.history.tables import (
+    columns_table,
+    inherited_segments,
+    segment_figures,
+    summary_table,
+)
 from segmentation_pipeline.history.transitions import Transition
 from segmentation_pipeline.ingest.roles.steering import column_weights, value_column
 from segmentation_pipeline.interpretation import importance
@@ -26,7 +31,7 @@ from segmentation_pipeline.interpretation.descriptions import describe_segments
 from segmentation_pipeline.interpretation.names import name_segments
 from segmentation_pipeline.interpretation.outcomes import outcome_separation, outcomes_by_segment
 from segmentation_pipeline.interpretation.profiles import profile_segments
-from segmentation_pipeline.interpretation.rules import segment_rules
+from segmentation_pipeline.interpretation.rules import RULE_COLUMNS, segment_rules
 from segmentation_pipeline.interpretation.worth import churn_level, segment_worth
 from segmentation_pipeline.pipeline.backtesting import latest_backtest
 from segmentation_pipeline.pipeline.stage import SnapshotRun, Stages
@@ -209,7 +214,8 @@ def segments(
     seen, ids, used = segmentation.view(clean_customers), _ids(run), segmentation.encoder.used
     table = segment_figures(segmentation, seen, ids)
     table["description"] = table["segment_id"].map(describe_segments(seen, ids, used))
-    table = table.merge(segment_rules(seen, ids, used, _seed(run)), "left", "segment_id")
+    inherited = inherited_segments(segmentation, run.store, RULE_COLUMNS)
+    table = table.merge(segment_rules(seen, ids, used, _seed(run), inherited), "left", "segment_id")
     value = value_column(seen, run.source.settings)
     table = table.merge(segment_worth(seen, ids, value), "left", "segment_id")
     # A kept model can have a segment that nobody is in this time.

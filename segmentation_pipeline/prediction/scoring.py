@@ -11,10 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-from upath import UPath
 
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.errors import DamagedFile, InputError
@@ -29,14 +25,10 @@ from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.prediction.unlike import MANY, unlike_columns
 from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
 from segmentation_pipeline.settings import Settings, settings_from
-from segmentation_pipeline.storage.files import conform, replacing, write_parquet
-from segmentation_pipeline.storage.publishing import finish_interrupted
-from segmentation_pipeline.storage.schemas import ASSIGNMENTS
+from segmentation_pipeline.storage.publishing import published_date
 from segmentation_pipeline.storage.source import Source, source_of
 from segmentation_pipeline.storage.store import Store, locate
 from segmentation_pipeline.urls import name_at
-
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"  # a spreadsheet would run a cell that starts like this
 
 
 def score(
@@ -122,17 +114,6 @@ def _is_own(data: Data, source: Source, store: Store, date: dt.date) -> bool:
     return Changes(store).is_source(origin_at(data), source, date)
 
 
-def published_date(store: Store, wanted: dt.date | str | None) -> dt.date:
-    """The published snapshot that was asked for, or the latest."""
-    finish_interrupted(store)
-    dates = {str(date): date for date in store.snapshots()}
-    if not dates:
-        raise InputError(f"{store.root} has no published snapshot. Run one first, or check --out.")
-    if wanted and str(wanted) not in dates:
-        raise InputError(f"{store.root} has no snapshot of {wanted}. It has {', '.join(dates)}.")
-    return dates[str(wanted)] if wanted else max(dates.values())
-
-
 def _require_columns(file: CustomerFile, segmentation: Segmentation) -> None:
     present = {column.name: column for column in file.customers.columns}
     lists = {column.name: column.tag_of for column in segmentation.columns}
@@ -148,18 +129,3 @@ def _require_columns(file: CustomerFile, segmentation: Segmentation) -> None:
                 f'in {file.name}, the column "{name}" is not of the type that the model of '
                 f"{segmentation.date} was fitted on ({explain(present[name])}). Check the export."
             )
-
-
-def write_scores(scores: pd.DataFrame, path: UPath) -> None:
-    table = conform(scores, ASSIGNMENTS)
-    if path.suffix.lower() != ".csv":
-        write_parquet(path, table)
-        return
-    columns = [
-        pc.replace_substring_regex(column, _FORMULA, r"'\1")
-        if column.type == pa.string()
-        else column
-        for column in table.columns
-    ]
-    with replacing(path) as file:
-        pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file)

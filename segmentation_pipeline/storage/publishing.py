@@ -32,7 +32,7 @@ class _Journal:
     staged: str
     revision: int  # of the ledger that it follows
     removals: list[str]
-    moves: list[str]  # `summary` is the last
+    moves: list[str]  # the ledger is the first, and a snapshot's `summary` the last
 
 
 def publish(staged: Store, store: Store, date: dt.date, revision: int) -> None:
@@ -46,12 +46,31 @@ def publish(staged: Store, store: Store, date: dt.date, revision: int) -> None:
     report = _in_folder(store.report(date).parent) if staged.report(date).exists() else []
     removals = [summary, *(n for n in (_within(f, store) for f in report) if n not in moves)]
     journal = _Journal(_within(staged.root, store), revision, removals, [*moves, summary])
+    if not _commit(journal, store):
+        raise InputError(
+            f"the history in {store.root} has changed since the ids for {date} were decided. "
+            "Run it again, or materialize segmentation and the assets after it."
+        )
+
+
+def replace_files(staged: Store, store: Store, revision: int) -> None:
+    """Each file under `staged` takes the place of the one at its path: all of them, or none."""
+    files = {_within(file, staged) for file in staged.root.glob("**/*.*") if file.is_file()}
+    moves = sorted(
+        files,
+        key=lambda name: (
+            name != _within(staged.ledger, staged),
+            not name.startswith("models"),
+            name,
+        ),
+    )
+    if not _commit(_Journal(_within(staged.root, store), revision, [], moves), store):
+        raise InputError(f"the history in {store.root} has changed meanwhile. Run this again.")
+
+
+def _commit(journal: _Journal, store: Store) -> bool:
     with _lock(store):
-        if not (_claim(journal, store) and _carry_out(journal, store)):
-            raise InputError(
-                f"the history in {store.root} has changed since the ids for {date} were decided. "
-                "Run it again, or materialize segmentation and the assets after it."
-            )
+        return _claim(journal, store) and _carry_out(journal, store)
 
 
 def _claim(journal: _Journal, store: Store) -> bool:
@@ -83,6 +102,17 @@ def finish_interrupted(store: Store, *, wait: bool = True) -> None:
         if store.journal.exists():
             remedy = "Delete it, and run again."
             _carry_out(codec.load_record(store.journal, _Journal, remedy), store)
+
+
+def published_date(store: Store, wanted: dt.date | str | None) -> dt.date:
+    """The published snapshot that was asked for, or the latest."""
+    finish_interrupted(store)
+    dates = {str(date): date for date in store.snapshots()}
+    if not dates:
+        raise InputError(f"{store.root} has no published snapshot. Run one first, or check --out.")
+    if wanted and str(wanted) not in dates:
+        raise InputError(f"{store.root} has no snapshot of {wanted}. It has {', '.join(dates)}.")
+    return dates[str(wanted)] if wanted else max(dates.values())
 
 
 def _is_recent(journal: UPath) -> bool:

@@ -19,9 +19,11 @@ from segmentation_pipeline.ingest.cells import (
     flags,
     is_text,
 )
+from segmentation_pipeline.ingest.values.layouts import date_layouts
 
 YEARS = (1800, 2200)  # outside these, a date such as 9999-12-31 stands for "none"
 _SERIALS = (3_000, 80_000)  # a spreadsheet's day numbers from 1908 to 2119
+_LAID_OUT = 5_000  # different dates, among which every layout shows
 _SERIAL_OF_1970 = 25_569
 _SECONDS = (1e8, 5e9)  # Unix time from 1973 to 2128
 _MONTHS = "january february march april may june july august september october november december"
@@ -59,6 +61,7 @@ class Dates:
     unreadable: np.ndarray
     order: Order | None = None  # None where the spelling leaves no choice
     doubt: Literal["ambiguous", "mixed"] | None = None  # set where `order` is only a guess
+    layouts: tuple[str, ...] = ()
 
 
 def read_dates(cells: Cells, order: Order | None, latest_year: int, known: bool) -> Dates:
@@ -79,7 +82,10 @@ def read_dates(cells: Cells, order: Order | None, latest_year: int, known: bool)
         counted = counted_days(found.texts.filter(read.unreadable))
         read.days[read.unreadable] = counted
         read.unreadable[read.unreadable] = np.isnan(counted)
-    return Dates(read.days[found.codes], read.unreadable[found.codes], read.order, read.doubt)
+    readable = found.texts.filter(np.isfinite(read.days))[:_LAID_OUT].to_pylist()
+    layouts = date_layouts(readable, read.order, _MONTH_NUMBERS)
+    days, unreadable = read.days[found.codes], read.unreadable[found.codes]
+    return Dates(days, unreadable, read.order, read.doubt, layouts)
 
 
 def parse_dates(

@@ -15,6 +15,7 @@ EMAIL = r"[^@\s]@[^@\s]+\.[^@\s\d]{2}"
 PHONE = (
     r"^'?(?:\+\d{1,3}[ .(-]+\d[\d ().-]{6,}|(?:1[ .-])?\(?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}\b.*)$"
 )
+MOST_SPELLINGS = 200
 _CODE = re.compile(r"[A-Z]{2,5}")
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 _CONTACT = re.compile(f"{EMAIL}|{PHONE}")
@@ -26,12 +27,14 @@ class Levels:
     values: pd.Categorical
     unreadable: int
     na_is_level: bool
+    spellings: dict[str, str]
 
 
 def read_levels(cells: Cells, na_is_level: bool | None = None) -> Levels:
     """Infinities and stray contact details are unreadable, so they never become a level."""
     found = distinct(cells)
-    texts = [_spelling(text) for text in found.texts.to_pylist()]
+    written = found.texts.to_pylist()
+    texts = list(map(_spelling, written))
     keys = [level_key(unicodedata.normalize("NFKC", text)) for text in texts]
     answers = [key for key, n in zip(keys, found.counts, strict=True) if n and key not in MISSING]
     merged = dict(zip(answers, level_keys(answers), strict=True))
@@ -57,7 +60,14 @@ def read_levels(cells: Cells, na_is_level: bool | None = None) -> Levels:
     codes = np.array([position.get(key, -1) for key in keys], np.min_scalar_type(-len(order) - 1))
     categories = pd.Index([levels[key] for key in order], dtype="str")
     values = pd.Categorical.from_codes(codes[found.codes], categories, validate=False)
-    return Levels(values, unreadable, na_is_level)
+    unusual = {
+        raw: level
+        for raw, key in zip(written, keys, strict=True)
+        if raw and key in names
+        if raw.encode().lower() != (level := levels.get(key, "")).encode().lower()
+        or not (raw[0].isalnum() and raw[-1].isalnum())
+    }
+    return Levels(values, unreadable, na_is_level, dict(sorted(unusual.items())[:MOST_SPELLINGS]))
 
 
 def _spelling(text: str) -> str:

@@ -1,5 +1,6 @@
 """Numbers as people write them: 1,234.50, 1.234,50 €, (12), 45%."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -51,6 +52,7 @@ class Numbers:
     has_decimals: bool = False  # some are written with that mark, be it only as 12.000
     unit: str | None = None
     doubtful: str | None = None  # a value, such as 1.234, that was read without knowing the mark
+    symbols: tuple[str, ...] = ()  # the longest first
 
 
 def read_numbers(
@@ -67,10 +69,20 @@ def read_numbers(
         return plain
     found = distinct(cells)
     read = parse_numbers(found.texts, mark, comma_separated, known)
+    read = replace(read, symbols=_symbols(found.texts.filter(np.isfinite(read.values)), read.mark))
     for at in np.flatnonzero(read.unreadable).tolist() if worded else ():
         read.values[at] = worded.get(level_key(found.texts[at].as_py()), np.nan)
         read.unreadable[at] = np.isnan(read.values[at])
     return replace(read, values=read.values[found.codes], unreadable=read.unreadable[found.codes])
+
+
+def _symbols(texts: pa.Array, mark: Mark | None) -> tuple[str, ...]:
+    """What stands in readable cells beside their digits, their sign and their decimal mark."""
+    shapes = pc.replace_substring_regex(texts, r"\d+(?:[eE][-+]?\d+)?", "0").unique()
+    grouping = r"\." if mark == "," else ","
+    pattern = rf"(?:Rs|kr)\.|[^\W\d]+|{grouping}|-$|[^\w.,+-]"
+    found = {each for shape in shapes.to_pylist() for each in re.findall(pattern, shape)}
+    return tuple(sorted(found, key=lambda each: (-len(each), each)))
 
 
 def parse_numbers(

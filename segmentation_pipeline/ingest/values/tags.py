@@ -13,13 +13,14 @@ COMMON_SHARE, COMMON_ROWS = 0.02, 3  # a rarer tag defines no segment, and may b
 MOST_TAGS = 30
 SEVERAL = 0.1  # of the filled cells hold more than one tag
 LONGEST_WORDS = 6  # a tag is a few words; clauses between commas are prose
-_SEPARATOR = re.compile(r"[,;|\n\uff0c\u3001\uff1b\u250b]")
-_WRAPPING = " \t\"'[]{}"
+SEPARATORS = ",;|\n\uff0c\u3001\uff1b\u250b"
+_SEPARATOR = re.compile(f"[{SEPARATORS}]")
+WRAPPING = " \t\"'[]{}"
 FLAG_LEVELS = pd.Index(["no", "yes"], dtype="str")
 
 
 def split_tags(cell: str) -> list[str]:
-    return [tag for piece in _SEPARATOR.split(cell) if (tag := piece.strip(_WRAPPING))]
+    return [tag for piece in _SEPARATOR.split(cell) if (tag := piece.strip(WRAPPING))]
 
 
 def holds_lists(counts: Mapping[str, int], named_so: bool) -> bool:

@@ -67,7 +67,8 @@ def read_values(
     if kind == "category":
         levels = read_levels(cells, known.na_is_level if known else None)
         series = pd.Series(levels.values, copy=False)
-        return Values(series, levels.unreadable, Reading(na_is_level=levels.na_is_level))
+        reading = Reading(na_is_level=levels.na_is_level, spellings=levels.spellings)
+        return Values(series, levels.unreadable, reading)
     if kind == "number":
         return _numbers(cells, conventions, known, worded)
     stated = conventions.given.date_order
@@ -76,7 +77,9 @@ def read_values(
     dates = read_dates(cells, learnt or stated, latest_year, known=bool(learnt))
     doubt = _DATE_DOUBTS[dates.doubt] if dates.doubt else None
     days_before = pd.Series((conventions.date - _EPOCH).days - dates.days, copy=False)
-    reading = Reading(date_order=dates.order or learnt, stated=stated, as_age=as_age)
+    reading = Reading(
+        date_order=dates.order or learnt, stated=stated, as_age=as_age, layouts=dates.layouts
+    )
     return Values(days_before, int(dates.unreadable.sum()), reading, doubt)
 
 
@@ -98,6 +101,7 @@ def _numbers(
         decimal=numbers.mark or (known.decimal if known else None) or mark,
         thousands=not numbers.has_decimals and are_thousands(numbers.values[:WHOLE_ROWS]),
         unit=numbers.unit,
+        symbols=numbers.symbols,
         stated=stated,
         worded=worded,
     )

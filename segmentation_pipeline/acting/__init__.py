@@ -1,0 +1,1 @@
+"""Putting published segments to use: lists, SQL for the warehouse, and erasure."""
