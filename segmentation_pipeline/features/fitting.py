@@ -1,6 +1,7 @@
 """Fitting the encoder: which columns count, how much, and how each is coded."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +31,10 @@ MOSTLY_EMPTY = 0.9  # with more gaps than this, a number would be nearly all gue
 Notes = dict[str, list[str]]
 
 
-def fit_encoder(customers: Customers, settings: Settings) -> Encoder:
+def fit_encoder(
+    customers: Customers, settings: Settings, weights: Mapping[str, float] = {}
+) -> Encoder:
+    """`weights` multiply their columns' squared differences. Those columns are never pruned."""
     seed, options = settings.sweep.seed, settings.features
     customers = customers.sample(FIT_ROWS, seed)
     notes: Notes = defaultdict(list)
@@ -40,17 +44,22 @@ def fit_encoder(customers: Customers, settings: Settings) -> Encoder:
         raise InputError(f"no column can be clustered on ({causes}). Add columns that vary.")
 
     sample = customers.sample(COMPARE_ROWS, seed)
+    given_numbers = [replace(n, weight=weights[n.name]) for n in numbers if n.name in weights]
+    given_categories = [replace(c, weight=weights[c.name]) for c in categories if c.name in weights]
+    numbers = [number for number in numbers if number.name not in weights]
+    categories = [category for category in categories if category.name not in weights]
     if options.prune:
         numbers = _prune_numbers(numbers, sample, notes)
         categories = _prune_categories(categories, sample, notes)
-    if options.prune and options.scale == "auto":
+    if options.prune and options.scale == "auto" and (numbers or categories):
         points = _draft(numbers, categories).encode(sample).compact
         tags = siblings(_draft(numbers, categories).used, sample)
-        weights = iter(relevance(points.numbers, points.codes, tags, seed).tolist())
-        numbers = [replace(number, weight=next(weights)) for number in numbers]
-        categories = [replace(each, weight=next(weights)) for each in categories]
-    _describe(numbers, categories, notes)
-    categories = counted_as_one(categories, sample)
+        found = iter(relevance(points.numbers, points.codes, tags, seed).tolist())
+        numbers = [replace(number, weight=next(found)) for number in numbers]
+        categories = [replace(each, weight=next(found)) for each in categories]
+    _describe([*numbers, *given_numbers], [*categories, *given_categories], weights, notes)
+    numbers += given_numbers
+    categories = counted_as_one(categories, sample) + given_categories
 
     draft = _draft(numbers, categories)
     imputer = fit_imputer(draft.encode(sample).compact, draft.sizes, seed)
@@ -114,7 +123,12 @@ def _prune_categories(
     return categories
 
 
-def _describe(numbers: list[NumberCoding], categories: list[CategoryCoding], notes: Notes) -> None:
+def _describe(
+    numbers: list[NumberCoding],
+    categories: list[CategoryCoding],
+    given: Mapping[str, float],
+    notes: Notes,
+) -> None:
     for number in numbers:
         if number.bend is not None:
             notes[number.name].append("its long tail is put on a log-like scale")
@@ -125,7 +139,9 @@ def _describe(numbers: list[NumberCoding], categories: list[CategoryCoding], not
             notes[category.name].append("blank counts as a level")
     codings: list[NumberCoding | CategoryCoding] = [*numbers, *categories]
     for coding in codings:
-        if coding.weight < 1:
+        if coding.name in given:
+            notes[coding.name].append(f"it has a fixed weight of {coding.weight:.2g}")
+        elif coding.weight < 1:
             notes[coding.name].append(
                 f"weighted {coding.weight:.2g}, as it goes only weakly with the other columns"
             )

@@ -157,3 +157,16 @@ def test_association_strength_follows_the_g_test(random):
     test = chi2_contingency(pd.crosstab(first, second), lambda_="log-likelihood")
     strength = associate(np.array([first, second], np.uint8)).strength[0, 1]
     assert strength == pytest.approx(np.sqrt((test.statistic - test.dof) / 500))
+
+
+def test_a_given_weight_is_kept_by_noise_and_by_a_repeated_column():
+    random = np.random.default_rng(0)
+    visits, luck = random.normal(size=(2, 500))
+    table = pd.DataFrame({"visits": visits, "spend": visits + random.normal(size=500) / 2})
+    customers = customers_of(table.assign(luck=luck, visits_again=2 * visits))
+    encoder = fit_encoder(customers, Settings(), {"luck": 0.5, "visits_again": 2})
+    numbers = encoder.encode(customers).compact.numbers
+    variances = dict(zip(encoder.used, numbers.var(axis=1), strict=True))
+    assert variances == pytest.approx(
+        {"spend": 1, "visits": 1, "luck": 0.5, "visits_again": 2}, rel=0.05
+    )
