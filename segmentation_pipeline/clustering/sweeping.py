@@ -16,7 +16,7 @@ from segmentation_pipeline.features.points import Features, Space
 from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.settings import Settings
 
-REFIT_STARTS = 8
+REFIT_STARTS = 5  # few, so a cut that is hard to find counts as less stable
 
 # Given the rows, the parameters and a seed: a function from k to a model.
 Fitter = Callable[[Features, Params, int], Callable[[int], Model]]

@@ -1,7 +1,7 @@
 """The fitted encoder: from customers to points, in each of the three spaces."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -36,6 +36,7 @@ class Encoder:
     categories: tuple[CategoryCoding, ...]
     imputer: Imputer | None  # None only while it is being fitted
     notes: dict[str, str]  # by column: what is done with it, or why it is left out
+    given: dict[str, float] = field(default_factory=dict)  # the weights that it was told to use
 
     @property
     def used(self) -> list[str]:

@@ -14,6 +14,7 @@ from segmentation_pipeline.features.categories import UNKNOWN, CategoryCoding, f
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.imputation import fit_imputer
 from segmentation_pipeline.features.lists import counted_as_one, siblings
+from segmentation_pipeline.features.noise import noise_weights
 from segmentation_pipeline.features.numbers import NO_RANGE, NumberCoding, fit_number
 from segmentation_pipeline.features.redundancy import (
     collinear_numbers,
@@ -54,7 +55,8 @@ def fit_encoder(
     if options.prune and options.scale == "auto" and (numbers or categories):
         points = _draft(numbers, categories).encode(sample).compact
         tags = siblings(_draft(numbers, categories).used, sample)
-        found = iter(relevance(points.numbers, points.codes, tags, seed).tolist())
+        related = relevance(points.numbers, points.codes, tags, seed)
+        found = iter(noise_weights(points, related, seed).tolist())
         numbers = [replace(number, weight=next(found)) for number in numbers]
         categories = [replace(each, weight=next(found)) for each in categories]
     _describe([*numbers, *given_numbers], [*categories, *given_categories], weights, notes)
@@ -63,7 +65,9 @@ def fit_encoder(
 
     draft = _draft(numbers, categories)
     imputer = fit_imputer(draft.encode(sample).compact, draft.sizes, seed)
-    return replace(draft, imputer=imputer, notes={k: "; ".join(v) for k, v in notes.items()})
+    told = {name: "; ".join(said) for name, said in notes.items()}
+    given = {name: weights[name] for name in draft.used if name in weights}
+    return replace(draft, imputer=imputer, notes=told, given=given)
 
 
 def _draft(numbers: list[NumberCoding], categories: list[CategoryCoding]) -> Encoder:
@@ -143,5 +147,5 @@ def _describe(
             notes[coding.name].append(f"it has a fixed weight of {coding.weight:.2g}")
         elif coding.weight < 1:
             notes[coding.name].append(
-                f"weighted {coding.weight:.2g}, as it goes only weakly with the other columns"
+                f"weighted {coding.weight:.2g}, as it would blur the other columns' groups"
             )

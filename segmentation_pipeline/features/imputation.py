@@ -75,3 +75,10 @@ def _typical(
     for column, size in enumerate(sizes):  # code 0 is the commonest, so it is its own fallback
         modes[column] = np.argmax((points.codes[column] == np.arange(size)[:, None]) @ members, 0)
     return Points(means.astype(np.float32), modes, points.weights)
+
+
+def fill_gaps(points: Points, seed: int) -> None:
+    """Fill the gaps of `points` in place, from the typical ones among themselves."""
+    if _gaps(points).any():
+        sizes = [int(codes[codes != UNKNOWN].max(initial=0)) + 1 for codes in points.codes]
+        fit_imputer(points, sizes, seed).fill(points)

@@ -8,11 +8,15 @@ TAIL_SHARE = 0.02  # the values beyond these quantiles have no say in where the 
 TAIL_ROWS = 6  # in a small table, a handful of wild values is more than that share
 FENCE = 0.5  # in core ranges: four standard deviations from the mean of a normal column
 WIDEST = 6.0  # standard deviations; caps a column that is constant but for a few values
-SKEWED = 0.75  # below this skewness a column is left straight
+# A column is left straight below the first skewness and bent in full from the second. A single
+# threshold would bend it in one sample and not in the next.
+SLIGHTLY_SKEWED, SKEWED = 0.6, 1.0
+CLOSE_FIT = 3.0  # bends whose log-likelihoods differ by about this much are averaged
 EMPTY = 0.2  # of the range; no tail has a stretch this long without a value
 FEW_VALUES = 8  # a rating or a small count has no tail to tame
 NO_RANGE = 1e-100  # the squares of much smaller differences round to 0
-_QUANTILES, _GROUPS, _ROUNDS = 200, 4, 20
+NEARLY_STRAIGHT = 2.0  # a bend, in ranges of the column
+_QUANTILES, _GROUPS, _ROUNDS, _BENDS = 200, 4, 20, 12
 
 
 @dataclass(frozen=True)
@@ -80,17 +84,19 @@ def _choose_bend(core: np.ndarray) -> tuple[float, float | None]:
     if len(np.unique(values)) <= FEW_VALUES or np.ptp(values) <= NO_RANGE:
         return float(core[0]), None
     skew = _skew(values)
-    if abs(skew) < SKEWED or _skewed_by_a_group(np.sort(values * np.sign(skew))):
+    if abs(skew) <= SLIGHTLY_SKEWED or _skewed_by_a_group(np.sort(values * np.sign(skew))):
         return float(core[0]), None
 
     pivot = float(core[0] if skew > 0 else core[-1])
     excess = np.abs(values - pivot) / np.ptp(values)
     # Bending harder than this would only blow up the ties at the pivot.
     sharpest = np.quantile(excess[excess > 0], 0.25) / 3.9
-    bends = np.array([1e3, *(bend for bend in 0.5 ** np.arange(14) if bend >= sharpest)])[:, None]
+    bends = np.geomspace(NEARLY_STRAIGHT, np.clip(sharpest, 1e-4, 1), _BENDS)[:, None]
     slopes = -0.5 * np.log(excess**2 + bends**2).sum(axis=1)
-    best = int(np.argmax(_mixture_likelihood(np.arcsinh(excess / bends)) + slopes))
-    return pivot, float(bends[best, 0] * np.ptp(values)) if best else None
+    fits = _mixture_likelihood(np.arcsinh(excess / bends)) + slopes
+    best = np.average(np.log(bends[:, 0]), weights=np.exp((fits - fits.max()) / CLOSE_FIT))
+    bend = np.exp(np.interp(abs(skew), [SLIGHTLY_SKEWED, SKEWED], [np.log(NEARLY_STRAIGHT), best]))
+    return pivot, float(bend * np.ptp(values)) if bend < 0.75 * NEARLY_STRAIGHT else None
 
 
 def _skew(values: np.ndarray) -> float:
@@ -103,7 +109,7 @@ def _skewed_by_a_group(values: np.ndarray) -> bool:
     gaps = np.diff(values)
     bulk, group = np.split(values, [np.argmax(gaps) + 1])
     compact = np.ptp(group) <= np.ptp(bulk)
-    return bool(gaps.max() >= EMPTY * np.ptp(values) and compact and _skew(bulk) < SKEWED)
+    return bool(gaps.max() >= EMPTY * np.ptp(values) and compact and _skew(bulk) < SLIGHTLY_SKEWED)
 
 
 def _mixture_likelihood(samples: np.ndarray) -> np.ndarray:

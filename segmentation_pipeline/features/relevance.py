@@ -1,7 +1,7 @@
-"""Weights that keep noise columns from hiding segments.
+"""How far each column takes part in whatever groups the table has.
 
-Segments show as columns that vary together, or as one number whose values fall into separate
-groups. A column with neither adds only distance, so it is turned down.
+Groups show as columns that vary together, or as one number whose values fall into separate
+heaps. A column with neither would only add distance within them.
 """
 
 import numpy as np

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _STEPS_PER_WINDOW = 4
+SPIKE = 0.25  # with this many customers at its end, a number is first of all a yes or no
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,13 @@ def grain(values: np.ndarray) -> float:
     """The step between a column's commonest value and the next: about 0 for a measurement.
 
     Counts and ratings have gaps of this size that say nothing about customers. Blurring by it
-    closes them.
+    closes them. So has an amount that is often 0, whose step is to the typical other value.
     """
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) < 2 or counts.max() < 0.02 * len(values) + 2:
         return 0.0
-    apart = np.abs(distinct - distinct[np.argmax(counts)])
+    commonest = np.argmax(counts)
+    apart = np.abs(values - distinct[commonest])
+    if commonest in (0, len(distinct) - 1) and counts[commonest] >= SPIKE * len(values):
+        return float(np.median(apart[apart > 0]))
     return float(apart[apart > 0].min())

@@ -8,11 +8,12 @@ from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.features.borders import BorderSurvey
 from segmentation_pipeline.history.relatives import Published, Relatives
 from segmentation_pipeline.prediction.assigning import Placement, lacking, place
 from segmentation_pipeline.prediction.drift import NOTICEABLE, compare, shifts
 from segmentation_pipeline.prediction.segmentation import Fit
-from segmentation_pipeline.selection.borders import BorderSurvey, Evidence
+from segmentation_pipeline.selection.merit import Cut, merit
 from segmentation_pipeline.selection.resampling import jaccard
 from segmentation_pipeline.selection.scores import COMMON_ROWS
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
@@ -21,7 +22,7 @@ from segmentation_pipeline.storage.source import Source
 
 SAMPLE_ROWS = 20_000
 SAME_SEGMENTS = 0.85  # Jaccard: as close as two fits of a highly stable model
-BETTER_SILHOUETTE = 0.02  # more than sampling moves the difference between two models
+BETTER = 0.1  # in merit: twice the lead at which another k would do as well
 MANY_OUTLIERS = 0.05  # beyond the share that the model was fitted with
 EMPTIED = 0.2  # of the share that a segment was fitted with
 
@@ -175,10 +176,11 @@ def _gain(
         np.unique(place(fit.assigner, rows).cluster, return_inverse=True)[1]
         for fit, rows in ((old, sample.as_inherited()), (fresh, sample))
     ]
-    inherited, refitted = (mean_silhouette(w) or 0.0 for w in silhouettes(points, labellings))
-    if refitted - inherited >= BETTER_SILHOUETTE:
-        return f"a fresh fit raises the silhouette from {inherited:.2f} to {refitted:.2f}"
-    borders = BorderSurvey(points, 0).borders(labellings[0]) if fresh_has_gaps else []
-    if any(border.evidence < Evidence.FLAT for border in borders):
-        return "a border between inherited segments no longer follows a gap"
+    survey = BorderSurvey(points, 0)
+    inherited, refitted = (
+        merit(Cut.of(np.bincount(found), mean_silhouette(widths) or 0.0, survey.borders(found)))
+        for found, widths in zip(labellings, silhouettes(points, labellings), strict=True)
+    )
+    if refitted - inherited >= BETTER:
+        return f"a fresh fit raises the merit from {inherited:.2f} to {refitted:.2f}"
     return None

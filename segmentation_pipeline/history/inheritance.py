@@ -63,6 +63,7 @@ def inherit_or_refit(
             ids_seen=highest_id,
             keeps_own=True,
             keeps_readings=True,
+            has_alternatives=True,
             columns=customers.as_inherited().columns,
         )
 
@@ -117,6 +118,7 @@ def inherit_or_refit(
         refit_advice=found.advice,
         keeps_readings=bool(kept),
         former=_former(own, segments, unwanted),
+        has_alternatives=True,
     )
     if own and kept is own:
         decided = replace(decided, keeps_own=True)

@@ -51,6 +51,8 @@ def _particulars(stage: str, value: Any, work: WorkArea) -> dict[str, Any]:
         case "segments":
             shown = ["segment_id", "segment_name", "customers", "share", "stability"]
             return {"segments": _table(value[shown])}
+        case "alternatives":
+            return {"ladder": _table(value)}
         case "importances":
             top = value[value["segment_id"].isna() & (value["rank"] <= 5)]
             return {"top columns": _table(top.drop(columns="segment_id"))}

@@ -13,6 +13,7 @@ from segmentation_pipeline.embedding.maps import embed_customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Features, Space
+from segmentation_pipeline.history.alternatives import alternatives_table
 from segmentation_pipeline.history.checks import check_file
 from segmentation_pipeline.history.decision import require_keepable
 from segmentation_pipeline.history.inheritance import inherit_or_refit
@@ -114,7 +115,8 @@ def selected_models(
 ) -> Selection:
     """The best model of each algorithm, polished on all rows, and the champion among them."""
     spaces = {each.space: each for each in (features_euclidean, features_cosine, features_mixed)}
-    selection = select_models(list(sweeps.values()), spaces, encoder, run.source.settings)
+    settings = run.source.settings
+    selection = select_models(list(sweeps.values()), spaces, clean_customers, encoder, settings)
     return polish_models(selection, clean_customers, encoder)
 
 
@@ -206,6 +208,20 @@ def segments(
     table = table.merge(segment_rules(seen, ids, used, _seed(run)), "left", "segment_id")
     # A kept model can have a segment that nobody is in this time.
     return table.fillna({"description": "No customer is in this segment.", "rule_sql": "1 = 0"})
+
+
+@STAGES.add("interpretation", tables=_ASSIGNED)
+def alternatives(
+    clean_customers: Customers,
+    encoder: Encoder,
+    selected_models: Selection,
+    segmentation: Segmentation,
+    run: SnapshotRun,
+) -> pd.DataFrame:
+    """The best cut at each k from 2 to 8 beside the published one, and how they nest."""
+    return alternatives_table(
+        selected_models.ladder, clean_customers, encoder, segmentation, _ids(run), name_segments
+    )
 
 
 @STAGES.add("interpretation", tables=_ASSIGNED)

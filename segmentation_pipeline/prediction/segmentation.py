@@ -103,6 +103,7 @@ class Segmentation:
     keeps_readings: bool = False  # whether `columns` are the inherited ones
     former: tuple[Former, ...] = ()  # the latest first
     vanished: tuple[Vanished, ...] = ()
+    has_alternatives: bool = False  # whether it was published with that table
     format_version: int = FORMAT_VERSION
 
     @property

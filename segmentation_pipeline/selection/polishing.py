@@ -19,15 +19,17 @@ def polish_models(selection: Selection, customers: Customers, encoder: Encoder) 
         return selection
     parts = encoder.map_chunks(customers, lambda encoded: encoded.compact)
 
-    def polished(model: Model) -> Model:
-        view = partial(model.view, encoder=encoder)
-        return replace(model, prototypes=polish(model.prototypes, parts, view))
+    done: dict[int, Model] = {}  # a selected model is often a rung as well
 
-    models = {
-        name: polished(model) if ALGORITHMS[name].polishes else model
-        for name, model in selection.models.items()
-    }
-    return replace(selection, models=models)
+    def polished(algorithm: str, model: Model) -> Model:
+        if ALGORITHMS[algorithm].polishes and id(model) not in done:
+            view = partial(model.view, encoder=encoder)
+            done[id(model)] = replace(model, prototypes=polish(model.prototypes, parts, view))
+        return done.get(id(model), model)
+
+    models = {name: polished(name, model) for name, model in selection.models.items()}
+    ladder = [replace(r, model=polished(r.algorithm, r.model)) for r in selection.ladder]
+    return replace(selection, models=models, ladder=tuple(ladder))
 
 
 def label_customers(

@@ -1,19 +1,65 @@
-"""Refits of a candidate: on resampled rows for its stability, on shuffled columns for a null."""
+"""Refits of a candidate on other rows, under encoders that were fitted on other rows too."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.clustering.model import Candidate, CannotFit
+from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.features.encoder import Encoder
-from segmentation_pipeline.features.points import Features, Points
+from segmentation_pipeline.features.fitting import fit_encoder
+from segmentation_pipeline.features.points import Features, Space
 from segmentation_pipeline.parallel import thread_map
+from segmentation_pipeline.settings import Settings
 
-RESAMPLES = 12
-RESAMPLE_ROWS = 3_000  # a 1% segment still has 30 members
-DENSITY_SHARE = 0.8  # density models get a subsample, since a bootstrap's twins look dense
+RESAMPLES = 16
+# Half of the rows vary as a bootstrap does. Density models need more to stay connected.
+SHARE, DENSITY_SHARE = 0.5, 0.8
+RESAMPLE_ROWS = 2_000  # a 1% segment still has 20 members
+ENCODERS, ENCODER_SHARE = 4, 0.8  # they cost more than a refit, so each serves several
+
+
+class Resampler:
+    """Refits candidates on the `searched` customers, and judges them on the rows at `judged`."""
+
+    def __init__(
+        self, searched: Customers, judged: np.ndarray, encoder: Encoder, settings: Settings
+    ) -> None:
+        self.judged, self._searched, self._seed = judged, searched, settings.sweep.seed
+        self._encoders = [encoder] * ENCODERS
+        for at in range(ENCODERS):
+            rows = searched.sample(int(np.ceil(ENCODER_SHARE * len(searched))), self._seed + at)
+            with suppress(InputError):  # nothing varies in so few rows
+                self._encoders[at] = fit_encoder(rows, settings, encoder.given)
+        self._spaces: dict[Space, list[Features]] = {}
+        self._refits: dict[int, list[np.ndarray]] = {}
+
+    def refits(self, candidate: Candidate) -> list[np.ndarray]:
+        """The judged rows' clusters under each refit."""
+        if id(candidate) not in self._refits:
+            self._refits[id(candidate)] = self._refit(candidate)
+        return self._refits[id(candidate)]
+
+    def stability(self, candidate: Candidate) -> np.ndarray:
+        return stability(candidate.clusters[self.judged], self.refits(candidate), candidate.k or 0)
+
+    def _refit(self, candidate: Candidate) -> list[np.ndarray]:
+        algorithm, count = ALGORITHMS[candidate.algorithm], len(self._searched)
+        if (space := algorithm.space) not in self._spaces:
+            self._spaces[space] = [e.features(self._searched, space, 0) for e in self._encoders]
+        judged = [features.take(self.judged) for features in self._spaces[space]]
+        size = min(RESAMPLE_ROWS, int(count * (DENSITY_SHARE if algorithm.by_density else SHARE)))
+
+        def refit(at: int) -> np.ndarray:
+            rows = np.random.default_rng([self._seed, at]).choice(count, size, replace=False)
+            fit_on = self._spaces[space][at % ENCODERS].take(rows)
+            return refitted_clusters(candidate, fit_on, judged[at % ENCODERS], self._seed + at)
+
+        return thread_map(refit, range(RESAMPLES))
 
 
 def refitted_clusters(
@@ -27,32 +73,10 @@ def refitted_clusters(
     return model.label(model.view_of(label))[0]
 
 
-def stability(
-    candidate: Candidate, features: Features, judged: np.ndarray, seed: int
-) -> np.ndarray:
-    """Each cluster's mean Jaccard overlap with its best match in a refit (Hennig, 2007).
-
-    The overlaps are counted on the search rows at the positions `judged`.
-    """
-    subsample = ALGORITHMS[candidate.algorithm].by_density
-    size = min(RESAMPLE_ROWS, int(len(features) * (DENSITY_SHARE if subsample else 1)))
-    clusters, label = candidate.clusters[judged], features.take(judged)
-
-    def overlaps(resample: int) -> np.ndarray:
-        rows = np.random.default_rng([seed, resample]).choice(len(features), size, not subsample)
-        again = refitted_clusters(candidate, features.take(rows), label, seed + resample)
-        return jaccard(crosstab(clusters, again, candidate.k or 0)).max(axis=1)
-
-    return np.mean(thread_map(overlaps, range(RESAMPLES)), axis=0)
+def stability(clusters: np.ndarray, refits: Sequence[np.ndarray], k: int) -> np.ndarray:
+    """Each cluster's mean Jaccard overlap with its best match in a refit (Hennig, 2007)."""
+    return np.mean([jaccard(crosstab(clusters, again, k)).max(axis=1) for again in refits], axis=0)
 
 
 def jaccard(table: np.ndarray) -> np.ndarray:
     return table / np.maximum(table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table, 1)
-
-
-def shuffled(features: Features, encoder: Encoder, seed: int) -> Features:
-    """The same columns, each in an order of its own: what is left without any segments."""
-    random, compact = np.random.default_rng(seed), features.compact
-    numbers, codes = (random.permuted(part, axis=1) for part in (compact.numbers, compact.codes))
-    compact = Points(numbers, codes, compact.weights)
-    return replace(features, compact=compact, points=encoder.project(compact, features.space))

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from segmentation_pipeline.selection.borders import Evidence
-from segmentation_pipeline.selection.robustness import STABLE, Robustness
-from segmentation_pipeline.selection.scores import Scored
+from segmentation_pipeline.selection.choice import Choice
+
+# An adjusted Rand index for refits on half of the rows. Reruns on nine tenths then agree at 0.8.
+REPEATABLE = 0.68
+NULL_MARGIN = 0.01  # silhouettes of two shuffles differ by about this
+AS_GOOD = 0.05  # in merit: another sample could reverse a lead this small
 
 
 @dataclass(frozen=True)
@@ -14,32 +17,40 @@ class Verdict:
     sentence: str
 
 
-def judge(scored: Scored, robustness: Robustness) -> Verdict:
-    gaps = scored.evidence == Evidence.GAP
-    if robustness.stability.mean() < STABLE:
+def judge(choice: Choice, repeatability: float, null_silhouette: float) -> Verdict:
+    cut, also = choice.winner.cut, _as_good(choice)
+    beats_null = cut.curved or cut.silhouette >= null_silhouette + NULL_MARGIN
+    if repeatability < REPEATABLE or not (cut.gaps or beats_null):
+        why = (
+            "another sample of the same customers would be cut differently"
+            if repeatability < REPEATABLE
+            else "shuffled columns would give equally good ones"
+        )
         return Verdict(
             "arbitrary",
-            "These segments are arbitrary: another sample of the same customers would be cut "
-            "differently, so treat them as a convenience and not as real groups.",
+            f"These segments are arbitrary: {why}, so treat them as a convenience and not as real "
+            f"groups{also}.",
         )
-    if gaps and (scored.curved or robustness.beats_null(scored)):
+    if cut.gaps and beats_null:
         return Verdict(
-            "distinct", "These segments are distinct: there are real gaps between the groups."
+            "distinct",
+            f"These segments are distinct: there are real gaps between the groups{also}.",
         )
-    if gaps:
-        return Verdict(
-            "reproducible",
-            "These segments are reproducible: the same cut comes back each time, but it follows "
-            "gaps in single columns that have little to do with one another.",
-        )
-    if robustness.beats_null(scored):
-        return Verdict(
-            "reproducible",
-            "These segments are reproducible: the same cut comes back each time, but customers "
-            "shade from one segment into the next.",
-        )
-    return Verdict(
-        "arbitrary",
-        "These segments are arbitrary: shuffled columns would give equally good ones, so treat "
-        "them as a convenience and not as real groups.",
+    but = (
+        "they follow gaps in single columns that have little to do with one another"
+        if cut.gaps
+        else "customers shade from one segment into the next"
     )
+    return Verdict(
+        "reproducible",
+        "These segments are reproducible: a rerun on other rows would give much the same ones, "
+        f"but {but}{also}.",
+    )
+
+
+def _as_good(choice: Choice) -> str:
+    floor = choice.merits[choice.winner] - AS_GOOD
+    ks = [
+        str(s.k) for s, merit in choice.merits.items() if merit >= floor and s is not choice.winner
+    ]
+    return f"; k = {' or '.join(ks)} would do as well" if ks else ""

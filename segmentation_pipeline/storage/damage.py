@@ -8,7 +8,7 @@ from upath import UPath
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline.storage.files import read_parquet, require_known_version
-from segmentation_pipeline.storage.schemas import SUMMARY, TABLES
+from segmentation_pipeline.storage.schemas import ALTERNATIVES, SUMMARY, TABLES
 from segmentation_pipeline.storage.store import Store
 
 MODEL_REMEDY = (
@@ -25,13 +25,15 @@ class Damage:
 
 def find_damage(store: Store, date: dt.date) -> Damage | None:
     """Reads only the tables' footers. What a newer release wrote is refused."""
-    model, tables = None, []
+    model, tables, record = None, [], {}
     try:
-        codec.read_record(store.model(date), MODEL_REMEDY)
+        record = codec.read_record(store.model(date), MODEL_REMEDY)
     except DamagedFile as error:
         model = str(error)
     for name in TABLES:
         file = store.table(name, date)
+        if name == ALTERNATIVES.name and not (record.get("has_alternatives") or file.exists()):
+            continue
         try:
             for column in read_parquet(file, ["format_version"] if name == SUMMARY.name else []):
                 require_known_version(column[0].as_py(), file)

@@ -112,8 +112,8 @@ CANDIDATES = _table(
     ("champion", FLAG, "The winner of this sweep."),
     ("reason", TEXT, "Why it won, which gate or comparison it lost, or why it was not fitted."),
     ("common_silhouette", REAL, "On the one distance and sample that all candidates share."),
-    ("null_silhouette", REAL, "The same for the same fit on shuffled columns; contenders only."),
-    ("stability", REAL, "Mean cluster-wise Jaccard under resampling; contenders only."),
+    ("null_silhouette", REAL, "The same for the same fit on shuffled columns; champion only."),
+    ("stability", REAL, "Mean cluster-wise Jaccard under resampling; the best at each k only."),
     ("separation", REAL, "Distance between its two closest clusters, in standard deviations."),
     ("outcome_separation", REAL, "Share of the first outcome's variance explained. Shown only."),
 )
@@ -148,6 +148,18 @@ SEGMENTS = _table(
     ("rule_sql", TEXT, "A predicate over `customers` that selects it, for DuckDB and SQLite."),
     ("rule_precision", REAL, "Of held-out customers that the rule selects, the share in it."),
     ("rule_recall", REAL, "Of its held-out customers, the share that the rule selects."),
+)
+ALTERNATIVES = _table(
+    "alternatives",
+    "k and cluster, for the best cut at each k from 2 to 8 and for the published one",
+    ("k", SMALL, "The number of clusters. `--k` with it publishes this cut."),
+    ("cluster", SMALL, "From 1, largest first; in the published cut, the `segment_id`."),
+    ("name", TEXT, "The generated name; in the published cut, the `segment_name`."),
+    ("customers", WHOLE, "How many customers it has."),
+    ("share", REAL, "Its share of all customers."),
+    ("stability", REAL, "Mean Jaccard overlap with its best match in refits on other rows."),
+    ("parent_cluster", SMALL, "Where most of its customers are at k - 1; null if that is absent."),
+    ("published", FLAG, "Whether this cut is the published segmentation."),
 )
 EMBEDDINGS = _table(
     "embeddings",
@@ -234,6 +246,7 @@ TABLES = {
         MODEL_LABELS,
         ASSIGNMENTS,
         SEGMENTS,
+        ALTERNATIVES,
         EMBEDDINGS,
         PROFILES,
         IMPORTANCES,

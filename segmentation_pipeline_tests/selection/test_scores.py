@@ -5,7 +5,7 @@ from sklearn.metrics import calinski_harabasz_score, silhouette_samples, silhoue
 
 from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.features.points import Points
-from segmentation_pipeline.selection.borders import BorderSurvey, Evidence
+from segmentation_pipeline.features.borders import BorderSurvey, Evidence
 from segmentation_pipeline.selection.resampling import jaccard
 from segmentation_pipeline.selection.silhouette import silhouettes
 from segmentation_pipeline.synthetic.population import Design, generate_table

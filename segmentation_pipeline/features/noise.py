@@ -1,0 +1,47 @@
+"""Which columns are noise: those that would only blur the groups which the others form.
+
+Where the others form no groups there is nothing to blur, and every column counts in full.
+"""
+
+import numpy as np
+
+from segmentation_pipeline.customers import sample_rows
+from segmentation_pipeline.features.borders import BorderSurvey, clearance
+from segmentation_pipeline.features.imputation import fill_gaps
+from segmentation_pipeline.features.points import Points
+from segmentation_pipeline.parallel import one_native_thread
+
+PROBE_ROWS, PROBE_KS = 1_500, range(2, 9)
+HARMLESS = 0.5  # columns that are all at least this related cannot hide one another's groups
+# Clearances. Cuts through customers who shade into one another stay under the first.
+NO_GROUPS, GROUPS = 3.5, 4.0
+
+
+def noise_weights(points: Points, related: np.ndarray, seed: int) -> np.ndarray:
+    """Each column's weight: from `related` where there are groups, up to 1 where there are none."""
+    if related.min() >= HARMLESS:
+        return np.ones(len(related))
+    sample = points.take(sample_rows(len(points), PROBE_ROWS, seed))
+    on_numbers, on_codes = np.split(related.astype(np.float32), [len(sample.numbers)])
+    sample = Points(
+        sample.numbers * np.sqrt(on_numbers)[:, None], sample.codes, sample.weights * on_codes
+    )
+    fill_gaps(sample, seed)
+    grouped = np.interp(_best_clearance(sample, seed), [NO_GROUPS, GROUPS], [0, 1])
+    return 1 - grouped.round(2) * (1 - related)
+
+
+def _best_clearance(points: Points, seed: int) -> float:
+    """Over a few quick k-means cuts. One that only follows the levels of a column shows nothing."""
+    from sklearn.cluster import KMeans
+
+    matrix, survey, best = points.one_hot().T.astype(float), BorderSurvey(points, seed), 0.0
+    for k in PROBE_KS[: len(points.distinct()) - 1]:
+        with one_native_thread():
+            clusters = KMeans(k, n_init=2, tol=1e-3, random_state=seed).fit_predict(matrix)
+        borders = survey.borders(np.unique(clusters, return_inverse=True)[1])
+        if not all(border.stepped for border in borders):
+            best = max(best, clearance(borders))
+        if best >= GROUPS:
+            break
+    return best
