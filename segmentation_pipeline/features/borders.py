@@ -18,7 +18,7 @@ NEIGHBOURS = 3  # a cluster's weakest border is with one of its nearest few
 # Separations, in standard deviations. The halves of a normal are 2.65 apart, and those of a
 # uniform 3.46. Groups that can be told apart for 98% of their members are 4 apart.
 FLATTER_THAN_UNIFORM, APART = 3.5, 3.75
-LONE_BORDER = 0.7  # what a long tail alone adds to the separation of a cut in two
+LONE_BORDER = 0.9  # what a long tail alone adds to the separation of a cut in two
 MARGIN = 4.0  # for sampling error; it is divided by the root of the members
 SHALLOW, DEEP, SURE_VALLEY = 0.6, 0.45, 4.0  # valley heights, and standard errors
 AGREEMENT, SURE_AGREEMENT = 1.15, 4.0

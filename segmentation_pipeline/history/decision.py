@@ -22,7 +22,7 @@ from segmentation_pipeline.storage.source import Source
 
 SAMPLE_ROWS = 20_000
 SAME_SEGMENTS = 0.85  # Jaccard: as close as two fits of a highly stable model
-BETTER = 0.1  # in merit: twice the lead at which another k would do as well
+BETTER = 0.05  # in merit: well beyond the lead that another sample could reverse
 MANY_OUTLIERS = 0.05  # beyond the share that the model was fitted with
 EMPTIED = 0.2  # of the share that a segment was fitted with
 

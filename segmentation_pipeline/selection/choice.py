@@ -6,13 +6,13 @@ from enum import Enum, auto
 
 from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
-from segmentation_pipeline.selection.merit import distinction, merit
+from segmentation_pipeline.selection.merit import merit
 from segmentation_pipeline.selection.scores import Fault, Scored
 
 USABLE = range(3, 9)  # how many segments a team can run campaigns for
 # At one k the algorithms mostly tie, and a tie must not go a different way in each sample. So many
 # starts count for this much, and as much again in the space where all are compared.
-PREFERENCE = 0.03
+PREFERENCE = 0.1
 NOISE_COST = 0.3  # between two models with the same segments, the one with fewer outliers
 NESTED = 0.98  # share of a finer cut's customers that stay within a coarser one's segments
 
@@ -67,7 +67,7 @@ def _rank(scored: Scored) -> tuple[float, bool, bool, float]:
     cut, algorithm = scored.cut, ALGORITHMS[scored.candidate.algorithm]
     preference = PREFERENCE * algorithm.polishes * (2 if algorithm.space == "euclidean" else 1)
     # A silhouette measures roundness, which says nothing of curved shapes.
-    worth = 0 if cut.curved else distinction(cut) + preference
+    worth = 0 if cut.curved else merit(cut) + preference
     noise = NOISE_COST * float(scored.candidate.noise.mean())
     return _coverage(scored), cut.curved, cut.gaps, round(worth - noise, 3)
 

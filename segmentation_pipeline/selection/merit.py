@@ -12,17 +12,20 @@ import numpy as np
 from segmentation_pipeline.features.borders import Border, clearance
 
 # For each part: where its ramp starts and ends, and what it is worth at the end.
-APART, APART_WORTH = (3.2, 5.0), 0.45  # clearance: from a cut through one crowd to a plain gap
+APART, APART_WORTH = (3.2, 5.5), 0.4  # clearance: from a cut through one crowd to a plain gap
 AGREED, AGREED_WORTH = (1.0, 1.2), 0.35  # agreement: from one column's say to several columns'
-LOPSIDED, LOPSIDED_COST = (0.65, 0.8), 0.15  # the share of the largest segment
-# Times the square of what the Jaccard lacks: 0.9 costs next to nothing, and 0.6 a step or two of k.
-UNSTABLE_COST = 1.15
+LOPSIDED, LOPSIDED_COST = (0.75, 0.95), 0.35  # the share of the largest segment
+# Each segment costs this over the root of the rows, as the error in its centre does. Stability
+# measures the same, but on a few hundred rows too roughly to choose by.
+SEGMENT_COST = 0.7
+UNSTABLE_POWER = 3  # a Jaccard of 0.85 costs next to nothing, and one of 0.6 several steps of k
 
 
 @dataclass(frozen=True)
 class Cut:
     """A division of the customers, whatever made it. A cut is as good as its weakest border."""
 
+    rows: int
     shares: tuple[float, ...]
     silhouette: float  # on the common distance and sample
     separation: float | None = None
@@ -34,6 +37,7 @@ class Cut:
     @classmethod
     def of(cls, sizes: np.ndarray, silhouette: float, borders: Sequence[Border]) -> "Cut":
         return cls(
+            rows=int(sizes.sum()),
             shares=tuple((sizes / sizes.sum()).tolist()),
             silhouette=silhouette,
             separation=min((border.separation for border in borders), default=None),
@@ -47,17 +51,15 @@ class Cut:
         return len(self.shares)
 
 
-def distinction(cut: Cut) -> float:
-    """How different the segments are. log k is the most that a customer's segment can tell."""
-    return cut.silhouette * float(np.log(cut.k)) + _ramp(cut.clearance, APART, APART_WORTH)
-
-
 def merit(cut: Cut, stability: float = 1.0) -> float:
+    """log k is the most that a segment can tell of a customer; the silhouette, how clearly."""
     return (
-        distinction(cut)
+        cut.silhouette * float(np.log(cut.k))
+        + _ramp(cut.clearance, APART, APART_WORTH)
         + _ramp(cut.agreement, AGREED, AGREED_WORTH)
         - _ramp(max(cut.shares), LOPSIDED, LOPSIDED_COST)
-        - UNSTABLE_COST * (1 - stability) ** 2
+        - SEGMENT_COST * cut.k / float(np.sqrt(cut.rows))
+        - (1 - stability) ** UNSTABLE_POWER
     )
 
 

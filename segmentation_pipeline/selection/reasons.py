@@ -37,7 +37,7 @@ def _lost(scored: Scored, loss: Loss, rival: Scored, choice: Choice) -> str:
         case Loss.SAME_K if rival.cut.gaps > scored.cut.gaps:
             return "that one has gaps between all neighbouring segments"
         case Loss.SAME_K:
-            return "at the same k, its segments are not clearly more distinct"
+            return "at the same k, it is not clearly better"
         case Loss.UNUSABLE_K:
             return f"without gaps, only {USABLE[0]} to {USABLE[-1]} segments are considered"
         case Loss.JOINS_GROUPS:
@@ -45,7 +45,7 @@ def _lost(scored: Scored, loss: Loss, rival: Scored, choice: Choice) -> str:
         case Loss.CUTS_SHAPES:
             return "that one follows curved gaps which this ignores"
         case Loss.LESS_MERIT:
-            return f"merit {choice.merits[scored]:.2f} against {choice.merits[rival]:.2f}"
+            return f"merit {choice.merits[scored]:.3f} against {choice.merits[rival]:.3f}"
 
 
 def _fault(scored: Scored) -> str:

@@ -13,17 +13,21 @@ from segmentation_pipeline.selection.resampling import Resampler, refitted_clust
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
 
 HIGH, STABLE, UNTRUSTWORTHY = 0.85, 0.75, 0.6  # Hennig's thresholds for the Jaccard
-MERIT_NOISE = 0.03  # about how far a rung's merit moves against another's between samples
+# Both were fitted to reruns of real tables on nine tenths of their rows.
+MERIT_NOISE = 0.006  # a rung that is behind by this much wins e times less often
+RERUN_CHANGE = 0.5  # at one k, such a rerun changes half as much as a refit on half of the rows
 NULL_ROWS = 1_500
 
 
 def repeatability(choice: Choice, resampler: Resampler) -> float:
     """The adjusted Rand index to expect of a rerun on other rows, which may choose another k."""
     clusters = choice.winner.candidate.clusters[resampler.judged]
-    overlaps = [
-        np.mean([_adjusted_rand(clusters, again) for again in resampler.refits(rung.candidate)])
-        for rung in choice.merits
-    ]
+    overlaps = []
+    for rung in choice.merits:
+        alike = np.mean(
+            [adjusted_rand(clusters, each) for each in resampler.refits(rung.candidate)]
+        )
+        overlaps.append(1 - RERUN_CHANGE * (1 - alike) if rung is choice.winner else alike)
     merits = np.array(list(choice.merits.values()))
     return float(np.average(overlaps, weights=np.exp((merits - merits.max()) / MERIT_NOISE)))
 
@@ -39,7 +43,7 @@ def null_silhouette(candidate: Candidate, features: Features, encoder: Encoder, 
     return mean_silhouette(silhouettes(compact, [clusters])[0]) or 0.0
 
 
-def _adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
+def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
     """scikit-learn's takes longer to check its input than a refit takes."""
     table = crosstab(first, second).astype(float)
     both, one, other = ((n * (n - 1)).sum() for n in (table, table.sum(axis=1), table.sum(axis=0)))

@@ -5,10 +5,9 @@ from typing import Literal
 
 from segmentation_pipeline.selection.choice import Choice
 
-# An adjusted Rand index for refits on half of the rows. Reruns on nine tenths then agree at 0.8.
-REPEATABLE = 0.68
+REPEATABLE = 0.8  # an adjusted Rand index: about nine customers in ten stay together
 NULL_MARGIN = 0.01  # silhouettes of two shuffles differ by about this
-AS_GOOD = 0.05  # in merit: another sample could reverse a lead this small
+AS_GOOD = 0.02  # in merit: another sample could reverse a lead this small
 
 
 @dataclass(frozen=True)
