@@ -8,11 +8,12 @@ from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.features.borders import BorderSurvey
 from segmentation_pipeline.history.relatives import Published, Relatives
 from segmentation_pipeline.prediction.assigning import Placement, lacking, place
 from segmentation_pipeline.prediction.drift import NOTICEABLE, compare, shifts
 from segmentation_pipeline.prediction.segmentation import Fit
-from segmentation_pipeline.selection.borders import BorderSurvey, Evidence
+from segmentation_pipeline.selection.merit import Cut, merit
 from segmentation_pipeline.selection.resampling import jaccard
 from segmentation_pipeline.selection.scores import COMMON_ROWS
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
@@ -21,7 +22,7 @@ from segmentation_pipeline.storage.source import Source
 
 SAMPLE_ROWS = 20_000
 SAME_SEGMENTS = 0.85  # Jaccard: as close as two fits of a highly stable model
-BETTER_SILHOUETTE = 0.02  # more than sampling moves the difference between two models
+BETTER = 0.05  # in merit: well beyond the lead that another sample could reverse
 MANY_OUTLIERS = 0.05  # beyond the share that the model was fitted with
 EMPTIED = 0.2  # of the share that a segment was fitted with
 
@@ -95,6 +96,8 @@ def _change(
     if (was.features, was.sweep) != (now.features, now.sweep):
         return "The settings for features or the sweep have changed."
     then = relative.source or source
+    if then.settings.input.condition != source.settings.input.condition:
+        return "The filter has changed, and with it who is segmented."
     refitted_file = old.date == fresh.date  # the snapshot that the model was fitted on, run again
     # A column that is new in a later file is tolerated. One that the user brings in is wanted.
     had, used = {each.column: each for each in old.histograms}, old.assigner.encoder.used
@@ -115,7 +118,7 @@ def _change(
     lifted = any(pin and not getattr(now.select, key) for key, pin in then.settings.select)
     if lifted and (old.algorithm, len(old.members)) != (fresh.algorithm, len(fresh.members)):
         return "A pin has been lifted."
-    stated = [each.settings.input.model_dump(exclude={"path"}) for each in (then, source)]
+    stated = [each.settings.input.model_dump(exclude={"path", "where"}) for each in (then, source)]
     if refitted_file and stated[0] != stated[1] and {had[n] for n in used} - {*fresh.histograms}:
         return "The file is now read another way."
     return None
@@ -175,10 +178,11 @@ def _gain(
         np.unique(place(fit.assigner, rows).cluster, return_inverse=True)[1]
         for fit, rows in ((old, sample.as_inherited()), (fresh, sample))
     ]
-    inherited, refitted = (mean_silhouette(w) or 0.0 for w in silhouettes(points, labellings))
-    if refitted - inherited >= BETTER_SILHOUETTE:
-        return f"a fresh fit raises the silhouette from {inherited:.2f} to {refitted:.2f}"
-    borders = BorderSurvey(points, 0).borders(labellings[0]) if fresh_has_gaps else []
-    if any(border.evidence < Evidence.FLAT for border in borders):
-        return "a border between inherited segments no longer follows a gap"
+    survey = BorderSurvey(points, 0)
+    inherited, refitted = (
+        merit(Cut.of(np.bincount(found), mean_silhouette(widths) or 0.0, survey.borders(found)))
+        for found, widths in zip(labellings, silhouettes(points, labellings), strict=True)
+    )
+    if refitted - inherited >= BETTER:
+        return f"a fresh fit raises the merit from {inherited:.2f} to {refitted:.2f}"
     return None

@@ -13,6 +13,7 @@ from segmentation_pipeline.embedding.maps import embed_customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Features, Space
+from segmentation_pipeline.history.alternatives import alternatives_table
 from segmentation_pipeline.history.checks import check_file
 from segmentation_pipeline.history.comparison import Comparison, compare
 from segmentation_pipeline.history.decision import require_keepable
@@ -125,7 +126,8 @@ def selected_models(
 ) -> Selection:
     """The best model of each algorithm, polished on all rows, and the champion among them."""
     spaces = {each.space: each for each in (features_euclidean, features_cosine, features_mixed)}
-    selection = select_models(list(sweeps.values()), spaces, encoder, run.source.settings)
+    settings = run.source.settings
+    selection = select_models(list(sweeps.values()), spaces, clean_customers, encoder, settings)
     return polish_models(selection, clean_customers, encoder)
 
 
@@ -221,6 +223,20 @@ def segments(
     # A kept model can have a segment that nobody is in this time.
     table = table.fillna({"value_total": 0, "value_share": 0} if value else {})
     return table.fillna({"description": "No customer is in this segment.", "rule_sql": "1 = 0"})
+
+
+@STAGES.add("interpretation", tables=_ASSIGNED)
+def alternatives(
+    clean_customers: Customers,
+    encoder: Encoder,
+    selected_models: Selection,
+    segmentation: Segmentation,
+    run: SnapshotRun,
+) -> pd.DataFrame:
+    """The best cut at each k from 2 to 8 beside the published one, and how they nest."""
+    return alternatives_table(
+        selected_models.ladder, clean_customers, encoder, segmentation, _ids(run), name_segments
+    )
 
 
 @STAGES.add("interpretation", tables=_ASSIGNED)

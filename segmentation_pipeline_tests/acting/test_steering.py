@@ -109,7 +109,7 @@ def test_a_given_weight_is_never_turned_down_and_a_list_counts_once():
 
     once, twice = weights(age=1, tags=1), weights(age=0.5, tags=2)
     assert (once["age"], twice["age"]) == (1, 0.5)
-    assert twice["tags: toys"] == pytest.approx(2 * once["tags: toys"]) and once["tags: toys"] <= 1
+    assert twice["tags: toys"] == pytest.approx(2 * once["tags: toys"]) and once["tags: toys"] < 1
 
 
 @pytest.mark.parametrize(
