@@ -8,7 +8,7 @@ import numpy as np
 
 from segmentation_pipeline.associations import associate
 from segmentation_pipeline.features.categories import UNKNOWN
-from segmentation_pipeline.features.valleys import find_valley, grain
+from segmentation_pipeline.features.valleys import blurred, find_valley
 
 NOISE_WEIGHT = 0.05  # small, yet it still breaks ties between otherwise equal customers
 NOISE_BUDGET = 0.1  # all noise columns together weigh at most this share of the others
@@ -74,7 +74,7 @@ def _quantile_bins(values: np.ndarray, bins: int) -> np.ndarray:
 
 
 def _falls_into_groups(values: np.ndarray, seed: int) -> bool:
-    blurred = values + grain(values) * np.random.default_rng(seed).uniform(-0.5, 0.5, len(values))
-    low, high = blurred.min(), blurred.max()
-    valleys = [find_valley(blurred, (high - low) / parts, low, high) for parts in (5, 10, 20)]
+    (spread,) = blurred(values[None], seed)
+    low, high = spread.min(), spread.max()
+    valleys = [find_valley(spread, (high - low) / parts, low, high) for parts in (5, 10, 20)]
     return any(v.height <= GROUPS_HEIGHT and v.certainty >= GROUPS_CERTAINTY for v in valleys)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _STEPS_PER_WINDOW = 4
+COMMON = 0.02  # a value that this many customers share is a level, not a measurement
 SPIKE = 0.25  # with this many customers at its end, a number is first of all a yes or no
 
 
@@ -30,17 +31,25 @@ def find_valley(values: np.ndarray, window: float, low: float, high: float) -> V
     return Valley(float(counts[best] / peaks[best]), float(certainty[best]))
 
 
-def grain(values: np.ndarray) -> float:
-    """The step between a column's commonest value and the next: about 0 for a measurement.
+def blurred(numbers: np.ndarray, seed: int) -> np.ndarray:
+    """Each of the (columns, rows) spread evenly over its `grain`."""
+    grains = np.array([grain(column) for column in numbers]).reshape(-1, 1)
+    return numbers + grains * np.random.default_rng(seed).uniform(-0.5, 0.5, numbers.shape)
 
-    Counts and ratings have gaps of this size that say nothing about customers. Blurring by it
-    closes them. So has an amount that is often 0, whose step is to the typical other value.
+
+def grain(values: np.ndarray) -> float:
+    """The widest step from a common value to its nearest: about 0 for a measurement.
+
+    Counts and ratings have gaps of this size that say nothing about customers, and so has an
+    amount that is often 0, whose step is to the typical other value. Blurring by it closes them.
     """
     distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) < 2 or counts.max() < 0.02 * len(values) + 2:
+    common = counts >= COMMON * len(values) + 2
+    if len(distinct) < 2 or not common.any():
         return 0.0
-    commonest = np.argmax(counts)
-    apart = np.abs(values - distinct[commonest])
-    if commonest in (0, len(distinct) - 1) and counts[commonest] >= SPIKE * len(values):
-        return float(np.median(apart[apart > 0]))
-    return float(apart[apart > 0].min())
+    steps = np.diff(distinct, prepend=-np.inf, append=np.inf)
+    nearest = np.minimum(steps[:-1], steps[1:])
+    for end in (0, -1):
+        if counts[end] >= SPIKE * len(values):
+            nearest[end] = np.median(np.abs(values - distinct[end])[values != distinct[end]])
+    return float(nearest[common].max())

@@ -7,20 +7,25 @@ from enum import Enum, auto
 from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.selection.merit import merit
+from segmentation_pipeline.selection.resampling import STABLE
 from segmentation_pipeline.selection.scores import Fault, Scored
 
 USABLE = range(3, 9)  # how many segments a team can run campaigns for
 # At one k the algorithms mostly tie, and a tie must not go a different way in each sample. So many
 # starts count for this much, and as much again in the space where all are compared.
-PREFERENCE = 0.1
+PREFERENCE = 0.06
 NOISE_COST = 0.3  # between two models with the same segments, the one with fewer outliers
+AS_STABLE = 0.05  # Jaccards this close differ by chance
 NESTED = 0.98  # share of a finer cut's customers that stay within a coarser one's segments
+
+Groups = Mapping[Scored, float]  # the stable rungs with gaps at every border, and their stability
 
 
 class Loss(Enum):
     SAME_K = auto()  # another candidate is the rung
     UNUSABLE_K = auto()  # too few or too many segments, and no gaps that call for them
-    JOINS_GROUPS = auto()  # a finer rung has gaps at every border
+    JOINS_GROUPS = auto()  # a finer rung is stable and has gaps at every border
+    DIVIDES_GROUP = auto()  # a coarser one is, and nothing bears out the borders that this adds
     CUTS_SHAPES = auto()
     LESS_MERIT = auto()
 
@@ -44,18 +49,21 @@ def rungs(pool: Sequence[Scored]) -> dict[int, Scored]:
     return {k: max((scored for scored in pool if scored.k == k), key=_rank) for k in ks}
 
 
-def choose(pool: Sequence[Scored], stability: Callable[[Scored], float] | None = None) -> Choice:
+def choose(pool: Sequence[Scored], stability: Callable[[Scored], float] = lambda _: 1.0) -> Choice:
     """`stability` is asked only of rungs that can win. Without it, all count as stable."""
     ladder = rungs(pool)
     left = list(ladder.values())
     rejections = {s: Rejection(s.fault or Loss.SAME_K, ladder[s.k]) for s in pool if s not in left}
     causes: dict[Scored, Fault | Loss] = {}
-    for rule in (_faulty, _cutting_shapes, _joining_groups, _unusable):
-        if len(out := rule(left)) < len(left):  # a rule that would leave nothing is waived
+    gapped = {scored: stability(scored) for scored in left if scored.cut.gaps and not scored.fault}
+    groups = {scored: figure for scored, figure in gapped.items() if figure >= STABLE}
+    for rule in (_faulty, _cutting_shapes, _against_groups, _unusable):
+        out = {scored: cause for scored in left if (cause := rule(scored, groups))}
+        if len(out) < len(left):  # a rule that would leave nothing is waived
             causes |= out
             left = [scored for scored in left if scored not in out]
 
-    merits = {s: merit(s.cut, stability(s) if stability else 1.0) for s in left}
+    merits = {scored: merit(scored.cut, stability(scored)) for scored in left}
     winner = max(left, key=lambda s: (_coverage(s), merits[s]))
     for scored in ladder.values():
         if scored is not winner:
@@ -79,25 +87,29 @@ def _coverage(scored: Scored) -> float:
     return round(1 - float(scored.candidate.noise.mean()), 1) * (scored.k > 1)
 
 
-def _faulty(left: list[Scored]) -> dict[Scored, Fault | Loss]:
-    return {scored: scored.fault for scored in left if scored.fault}
+def _faulty(scored: Scored, groups: Groups) -> Fault | Loss | None:
+    return scored.fault
 
 
-def _cutting_shapes(left: list[Scored]) -> dict[Scored, Fault | Loss]:
-    """Curved groups stand, unless a finer cut finds gaps within them."""
-    for shaped in reversed([scored for scored in left if scored.cut.curved]):
-        if not any(s.cut.gaps and s.k > shaped.k and _nests(s, shaped) for s in left):
-            return {scored: Loss.CUTS_SHAPES for scored in left if scored is not shaped}
-    return {}
+def _cutting_shapes(scored: Scored, groups: Groups) -> Fault | Loss | None:
+    """The steadiest curved groups stand, unless a finer cut as steady finds gaps within them."""
+    curved = sorted((each for each in groups if each.cut.curved), key=groups.__getitem__)
+    for shaped in reversed(curved):
+        finer = [s for s in groups if s.k > shaped.k and groups[s] >= groups[shaped] - AS_STABLE]
+        if not any(_nests(each, shaped) for each in finer):
+            return None if scored is shaped else Loss.CUTS_SHAPES
+    return None
 
 
-def _joining_groups(left: list[Scored]) -> dict[Scored, Fault | Loss]:
-    groups = max((scored.k for scored in left if scored.cut.gaps), default=0)
-    return {scored: Loss.JOINS_GROUPS for scored in left if scored.k < groups}
+def _against_groups(scored: Scored, groups: Groups) -> Fault | Loss | None:
+    finest = max((each.k for each in groups), default=scored.k)
+    if scored.k < finest:
+        return Loss.JOINS_GROUPS
+    return Loss.DIVIDES_GROUP if scored.k > finest and not scored.cut.founded else None
 
 
-def _unusable(left: list[Scored]) -> dict[Scored, Fault | Loss]:
-    return {s: Loss.UNUSABLE_K for s in left if s.k not in USABLE and not s.cut.gaps}
+def _unusable(scored: Scored, groups: Groups) -> Fault | Loss | None:
+    return None if scored.k in USABLE or scored in groups else Loss.UNUSABLE_K
 
 
 def _nests(finer: Scored, coarser: Scored) -> bool:

@@ -42,6 +42,8 @@ def _lost(scored: Scored, loss: Loss, rival: Scored, choice: Choice) -> str:
             return f"without gaps, only {USABLE[0]} to {USABLE[-1]} segments are considered"
         case Loss.JOINS_GROUPS:
             return "it joins groups that have a gap between them"
+        case Loss.DIVIDES_GROUP:
+            return "it divides a separate group by chance or along a single column"
         case Loss.CUTS_SHAPES:
             return "that one follows curved gaps which this ignores"
         case Loss.LESS_MERIT:

@@ -16,6 +16,7 @@ from segmentation_pipeline.features.points import Features, Space
 from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.settings import Settings
 
+STABLE = 0.75  # Hennig's threshold for a mean Jaccard
 RESAMPLES = 16
 # Half of the rows vary as a bootstrap does. Density models need more to stay connected.
 SHARE, DENSITY_SHARE = 0.5, 0.8

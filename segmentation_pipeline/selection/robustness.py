@@ -9,10 +9,11 @@ from segmentation_pipeline.clustering.model import Candidate
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.points import Features, Points
 from segmentation_pipeline.selection.choice import Choice
+from segmentation_pipeline.selection.resampling import STABLE as STABLE
 from segmentation_pipeline.selection.resampling import Resampler, refitted_clusters
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
 
-HIGH, STABLE, UNTRUSTWORTHY = 0.85, 0.75, 0.6  # Hennig's thresholds for the Jaccard
+HIGH, UNTRUSTWORTHY = 0.85, 0.6
 # Both were fitted to reruns of real tables on nine tenths of their rows.
 MERIT_NOISE = 0.006  # a rung that is behind by this much wins e times less often
 RERUN_CHANGE = 0.5  # at one k, such a rerun changes half as much as a refit on half of the rows

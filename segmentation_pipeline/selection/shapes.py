@@ -6,7 +6,7 @@ import numpy as np
 
 from segmentation_pipeline.clustering.distances import nearest_centre, pairwise
 from segmentation_pipeline.features.points import Points
-from segmentation_pipeline.features.valleys import grain
+from segmentation_pipeline.features.valleys import blurred
 
 NEIGHBOURS = 10
 CROSSING = 0.01  # a straight cut through a flat, even cloud is crossed by 2% or more of the links
@@ -17,9 +17,7 @@ class ShapeSurvey:
     """Looks at the numbers alone: in categories, every combination of levels is an island."""
 
     def __init__(self, compact: Points, seed: int) -> None:
-        grains = np.array([grain(column) for column in compact.numbers]).reshape(-1, 1)
-        blur = np.random.default_rng(seed).uniform(-0.5, 0.5, compact.numbers.shape)
-        self._points = Points.of_numbers(compact.numbers + grains * blur)
+        self._points = Points.of_numbers(blurred(compact.numbers, seed))
 
     @cached_property
     def _neighbours(self) -> np.ndarray:
