@@ -13,7 +13,8 @@ import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, silhouette_score
 
-from benchmarks.tables import Case, labelled, planted, structureless
+from benchmarks.real_tables import labelled
+from benchmarks.tables import Case, planted, structureless
 from segmentation_pipeline import KPrototypes, segment
 from segmentation_pipeline.clustering.curves import knee
 from segmentation_pipeline.parallel import one_native_thread
@@ -34,7 +35,7 @@ def baselines(table: pd.DataFrame) -> dict[str, tuple[np.ndarray, dict[int, np.n
     """For each baseline, the labels that it picks and its labels at every k."""
     numbers = table.select_dtypes("number")
     numbers = numbers.fillna(numbers.median())
-    numbers = (numbers - numbers.mean()) / numbers.std(ddof=0)
+    numbers = ((numbers - numbers.mean()) / numbers.std(ddof=0)).fillna(0)
     categories = table.drop(columns=numbers.columns)
     categories = categories.fillna({name: column.mode()[0] for name, column in categories.items()})
     mixed = numbers.join(categories)
@@ -95,6 +96,9 @@ def main() -> None:
             f"harder: mean ARI, of {len(hard)}": hard[f"{method} ari"].mean(),
             **{f"{name}: AMI": value for name, value in real[f"{method} ami"].items()},
             "labelled real: mean AMI": real[f"{method} ami"].mean(),
+            "labelled real: median lead over k-means": (
+                real[f"{method} ami"] - real["kmeans_silhouette ami"]
+            ).median(),
         }
         for method in METHODS
     }

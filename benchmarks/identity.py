@@ -1,9 +1,10 @@
-"""How many unchanged customers keep their segment id for a year, beside monthly k-means refits."""
+"""How many unchanged customers keep their segment id for a year, beside matched k-means refits."""
 
 import tempfile
 from pathlib import Path
 
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 
 from benchmarks.timing import command
@@ -30,16 +31,28 @@ def refit(table: pd.DataFrame, k: int) -> pd.Series:
     return pd.Series(KMeans(k, n_init=10, random_state=0).fit_predict(matrix))
 
 
+def matched(now: pd.Series, before: pd.Series, next_id: int) -> pd.Series:
+    """Clusters, by customer, renumbered to keep the most customers' ids. The rest get new ones."""
+    shared = pd.crosstab(*now.align(before, join="inner"))
+    rows, columns = linear_sum_assignment(shared, maximize=True)
+    ids = dict(zip(shared.index[rows], shared.columns[columns], strict=True))
+    return now.map(lambda cluster: ids.get(cluster, next_id + cluster))
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         raw, out, months = Path(name, "raw"), Path(name, "out"), []
-        for snapshot in evolve(ROWS, MONTHS, seed=1, events=EVENTS):
+        ids = None
+        for month, snapshot in enumerate(evolve(ROWS, MONTHS, seed=1, events=EVENTS)):
             write_snapshot(snapshot, locate(raw))
+            found = refit(snapshot.table, len(set(snapshot.truth)))
+            found.index = snapshot.table.customer_id
+            ids = found if ids is None else matched(found, ids, 100 * month)
             months.append(
                 snapshot.table[["customer_id"]].assign(
                     snapshot_date=str(snapshot.date),
                     true_segment=snapshot.truth,
-                    refit=refit(snapshot.table, len(set(snapshot.truth))),
+                    refit=ids.to_numpy(),
                 )
             )
         command("run", raw, "--out", out, cwd=Path(name))
@@ -47,7 +60,7 @@ def main() -> None:
         print("Decisions:", *pd.read_parquet(out / "summary").decision)
     followed = pd.concat(months).merge(assigned)
     ours, theirs = (kept_throughout(followed, label) for label in ("segment_id", "refit"))
-    print(f"Same id for {MONTHS} months: ours {ours:.1%}, independent k-means refits {theirs:.1%}")
+    print(f"Same id for {MONTHS} months: ours {ours:.1%}, matched k-means refits {theirs:.1%}")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
-"""The generated and real tables on which the choice of segmentation is measured."""
+"""The generated tables on which the choice of segmentation is measured."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn import datasets
 
 from segmentation_pipeline.synthetic.population import Design, generate_table
 
@@ -59,15 +58,3 @@ def structureless(seed: int) -> Case:
     for name in measured[::2] if kind == "cut blob" else ():
         table[name] = pd.qcut(table[name], 3, labels=["low", "middle", "high"])
     return Case(f"{kind} {seed}", table, truth)
-
-
-def labelled() -> list[Case]:
-    cases = []
-    for name in ("wine", "iris", "breast_cancer"):
-        table, truth = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
-        cases.append(Case(name, table, truth.to_numpy()))
-    if (soybean := SHARED / "public" / "soybean.csv").exists():
-        table = pd.read_csv(soybean, header=None, dtype=str).add_prefix("trait_")
-        truth = pd.factorize(table.pop(table.columns[-1]))[0]
-        cases.append(Case("soybean", "level " + table, truth))
-    return cases

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import chi2_contingency, skew
+from scipy.stats import chi2_contingency, norm, skew
+from sklearn.datasets import make_circles
 from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from upath import UPath
@@ -170,3 +171,26 @@ def test_a_given_weight_is_kept_by_noise_and_by_a_repeated_column():
     assert variances == pytest.approx(
         {"spend": 1, "visits": 1, "luck": 0.5, "visits_again": 2}, rel=0.05
     )
+
+
+@pytest.mark.parametrize(
+    ("related", "weight"),
+    [
+        (lambda random: random.normal(size=(800, 1)) + random.normal(size=(800, 2)) / 2, 1),
+        (lambda random: 6 * random.integers(3, size=(800, 1)) + random.normal(size=(800, 2)), 0.05),
+        (lambda random: make_circles(800, noise=0.05, factor=0.4, random_state=0)[0], 0.05),
+    ],
+)
+def test_an_unrelated_column_is_noise_only_beside_groups(related, weight, random):
+    table = pd.DataFrame(related(random), columns=["spend", "visits"])
+    encoder = fitted(table.assign(recency=random.uniform(0, 99, 800)))
+    weights = {number.name: number.weight for number in encoder.numbers}
+    assert weights == pytest.approx({"recency": weight, "spend": 1, "visits": 1})
+
+
+def test_a_tail_is_bent_by_degrees_as_it_lengthens():
+    scores = norm.ppf(np.linspace(0.001, 0.999, 2000))
+    columns = [np.exp(spread * scores) for spread in np.arange(0.2, 0.6, 0.01)]
+    scaled = np.array([fit_number("spend", x, "auto").encode(x)[0] for x in columns])
+    assert np.abs(np.diff(scaled, axis=0)).mean(axis=1).max() < 0.04
+    assert np.abs(scaled[-1] - scores).mean() < 0.1

@@ -43,6 +43,8 @@ def test_a_month_is_added_without_a_refit():
     assert "referrer" not in table("out", "customers")
     advised = duckdb.sql("SELECT refit_advised FROM 'out/summary/*/data.parquet'").fetchall()
     assert advised == [(False,)] * 4
+    cuts = duckdb.sql("SELECT name FROM 'out/alternatives/*/data.parquet' WHERE published").df()
+    assert cuts.name.tolist() == table("out", "segments").segment_name.tolist()
 
 
 def test_restating_changes_no_assignment_and_still_ignores():

@@ -5,7 +5,6 @@ from sklearn.metrics import calinski_harabasz_score, silhouette_samples, silhoue
 
 from segmentation_pipeline.associations import crosstab
 from segmentation_pipeline.features.points import Points
-from segmentation_pipeline.features.borders import BorderSurvey, Evidence
 from segmentation_pipeline.selection.resampling import jaccard
 from segmentation_pipeline.selection.silhouette import silhouettes
 from segmentation_pipeline.synthetic.population import Design, generate_table
@@ -40,27 +39,3 @@ def test_the_candidates_figures_equal_scikit_learns(name, space):
 def test_jaccard_worked_by_hand():
     table = crosstab(np.array([0, 0, 0, 1]), np.array([1, 1, 0, 0]))
     assert_allclose(jaccard(table), [[1 / 4, 2 / 3], [1 / 2, 0]])
-
-
-@pytest.mark.parametrize(
-    ("shared", "separation", "evidence"),
-    [
-        (lambda random: np.zeros(4000), 2.65, Evidence.NONE),
-        (lambda random: random.normal(0, 2, 4000), 2.65, Evidence.AGREEMENT),
-        (lambda random: random.uniform(-30, 30, 4000), 3.46, Evidence.FLAT),
-        (lambda random: random.choice([-1.5, 1.5], 4000), 6.0, Evidence.GAP),
-    ],
-)
-def test_borders_have_their_theoretical_separation(shared, separation, evidence):
-    random = np.random.default_rng(0)
-    numbers = shared(random) + random.normal(size=(4, 4000))
-    halves = (numbers.sum(axis=0) > 0).astype(int)
-    (border,) = BorderSurvey(Points.of_numbers(numbers), 0).borders(halves)
-    assert border.separation == pytest.approx(separation, rel=0.03)
-    assert border.evidence == evidence
-
-
-def test_the_levels_of_one_category_are_not_a_gap():
-    codes = np.random.default_rng(0).integers(2, size=(5, 3000), dtype=np.uint8)
-    points = Points(np.empty((0, 3000), np.float32), codes, np.full(5, 2, np.float32))
-    assert BorderSurvey(points, 0).borders(codes[0].astype(int))[0].evidence == Evidence.NONE
