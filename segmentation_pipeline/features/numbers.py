@@ -11,12 +11,12 @@ WIDEST = 6.0  # standard deviations; caps a column that is constant but for a fe
 # A column is left straight below the first skewness and bent in full from the second. A single
 # threshold would bend it in one sample and not in the next.
 SLIGHTLY_SKEWED, SKEWED = 0.6, 1.0
-CLOSE_FIT = 3.0  # bends whose log-likelihoods differ by about this much are averaged
+CLOSE_FIT = 1.5  # bends whose log-likelihoods differ by about this much are averaged
 EMPTY = 0.2  # of the range; no tail has a stretch this long without a value
 FEW_VALUES = 8  # a rating or a small count has no tail to tame
 NO_RANGE = 1e-100  # the squares of much smaller differences round to 0
-NEARLY_STRAIGHT = 2.0  # a bend, in ranges of the column
-_QUANTILES, _GROUPS, _ROUNDS, _BENDS = 200, 4, 20, 12
+STRAIGHT, NEARLY_STRAIGHT, BENT = 8.0, 2.0, 1.5  # bends, in ranges of the column
+_QUANTILES, _GROUPS, _ROUNDS, _BENDS = 200, 4, 20, 14
 
 
 @dataclass(frozen=True)
@@ -91,12 +91,12 @@ def _choose_bend(core: np.ndarray) -> tuple[float, float | None]:
     excess = np.abs(values - pivot) / np.ptp(values)
     # Bending harder than this would only blow up the ties at the pivot.
     sharpest = np.quantile(excess[excess > 0], 0.25) / 3.9
-    bends = np.geomspace(NEARLY_STRAIGHT, np.clip(sharpest, 1e-4, 1), _BENDS)[:, None]
+    bends = np.geomspace(STRAIGHT, np.clip(sharpest, 1e-4, 1), _BENDS)[:, None]
     slopes = -0.5 * np.log(excess**2 + bends**2).sum(axis=1)
     fits = _mixture_likelihood(np.arcsinh(excess / bends)) + slopes
     best = np.average(np.log(bends[:, 0]), weights=np.exp((fits - fits.max()) / CLOSE_FIT))
     bend = np.exp(np.interp(abs(skew), [SLIGHTLY_SKEWED, SKEWED], [np.log(NEARLY_STRAIGHT), best]))
-    return pivot, float(bend * np.ptp(values)) if bend < 0.75 * NEARLY_STRAIGHT else None
+    return pivot, float(bend * np.ptp(values)) if bend < BENT else None
 
 
 def _skew(values: np.ndarray) -> float:

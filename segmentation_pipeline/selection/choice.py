@@ -71,13 +71,15 @@ def choose(pool: Sequence[Scored], stability: Callable[[Scored], float] = lambda
     return Choice(winner, merits, rejections)
 
 
-def _rank(scored: Scored) -> tuple[float, bool, bool, float]:
+def _rank(scored: Scored) -> tuple[float, bool, bool, bool, float]:
     cut, algorithm = scored.cut, ALGORITHMS[scored.candidate.algorithm]
     preference = PREFERENCE * algorithm.polishes * (2 if algorithm.space == "euclidean" else 1)
     # A silhouette measures roundness, which says nothing of curved shapes.
     worth = 0 if cut.curved else merit(cut) + preference
     noise = NOISE_COST * float(scored.candidate.noise.mean())
-    return _coverage(scored), cut.curved, cut.gaps, round(worth - noise, 3)
+    # Without gaps, a single start that comes out ahead was lucky.
+    trusted = cut.gaps or algorithm.polishes
+    return _coverage(scored), cut.curved, cut.gaps, trusted, round(worth - noise, 3)
 
 
 def _coverage(scored: Scored) -> float:

@@ -14,7 +14,7 @@ from segmentation_pipeline.features.borders import FLATTER_THAN_UNIFORM, Border,
 AGREED = (1.0, 1.2)  # agreement at a border: from one column's say to several columns'
 UNAGREED = 0.25  # how much the silhouette counts without a gap or agreement: any cloud has one
 APART, APART_WORTH = (3.0, 5.2), 0.25  # clearance: from a cut through one crowd to a plain gap
-LOPSIDED, LOPSIDED_COST = (0.65, 0.9), 0.2  # the share of the largest segment
+LOPSIDED, LOPSIDED_COST = (0.7, 0.9), 0.2  # the share of the largest segment
 # Each segment costs this over the root of the rows, as the error in its centre does. Stability
 # measures the same, but on a few hundred rows too roughly to choose by.
 SEGMENT_COST = 0.6

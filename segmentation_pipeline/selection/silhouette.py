@@ -21,10 +21,13 @@ def silhouettes(points: Points, labellings: Sequence[np.ndarray], root: bool = T
     starts = np.cumsum([0, *map(len, sizes)])
     slots = np.column_stack([labels - NOISE for labels in labellings]) + starts[:-1]
     slots = np.ascontiguousarray(slots, np.uint32)
+    # Points that share every label are summed once, and that sum is added to each labelling.
+    order = np.lexsort(slots.T)
+    last_alike = np.append((slots[order][1:] != slots[order][:-1]).any(axis=1), True)
 
     def block(rows: slice) -> np.ndarray:
         sums = np.zeros((starts[-1], BLOCK), np.float32)
-        _sum_distances(points.arrays, rows.start, slots, root, sums)
+        _sum_distances(points.arrays, rows.start, order, last_alike, slots, root, sums)
         return np.array(
             [
                 _widths(sums[start + 1 : start + len(size)], size[1:], labels[rows])
@@ -42,18 +45,28 @@ def mean_silhouette(widths: np.ndarray) -> float | None:
 
 @kernel
 def _sum_distances(
-    rows: Arrays, start: int, slots: np.ndarray, root: bool, sums: np.ndarray
+    rows: Arrays,
+    start: int,
+    order: np.ndarray,
+    last_alike: np.ndarray,
+    slots: np.ndarray,
+    root: bool,
+    sums: np.ndarray,
 ) -> None:
-    distances = np.empty(BLOCK, np.float32)
-    for other in range(len(slots)):
+    distances, alike = np.empty(BLOCK, np.float32), np.zeros(BLOCK, np.float32)
+    for at, other in enumerate(order):
         count = block_distances(rows, start, rows, other, distances)
         if root:
             for i in range(count):
                 distances[i] = np.sqrt(distances[i])
-        for labelling in range(slots.shape[1]):
-            slot = slots[other, labelling]
-            for i in range(count):
-                sums[slot, i] += distances[i]
+        for i in range(count):
+            alike[i] += distances[i]
+        if last_alike[at]:
+            for labelling in range(slots.shape[1]):
+                slot = slots[other, labelling]
+                for i in range(count):
+                    sums[slot, i] += alike[i]
+            alike[:] = 0
 
 
 def _widths(sums: np.ndarray, sizes: np.ndarray, labels: np.ndarray) -> np.ndarray:

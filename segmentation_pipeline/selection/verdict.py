@@ -6,7 +6,8 @@ from typing import Literal
 from segmentation_pipeline.selection.choice import Choice
 
 REPEATABLE = 0.8  # an adjusted Rand index: about nine customers in ten stay together
-NULL_MARGIN = 0.01  # silhouettes of two shuffles differ by about this
+# Silhouettes of two shuffles differ by about the first. To be called distinct takes the second.
+NULL_MARGIN, SURE_MARGIN = 0.01, 0.03
 AS_GOOD = 0.02  # in merit: another sample could reverse a lead this small
 
 
@@ -18,7 +19,8 @@ class Verdict:
 
 def judge(choice: Choice, repeatability: float, null_silhouette: float) -> Verdict:
     cut, also = choice.winner.cut, _as_good(choice)
-    beats_null = cut.curved or cut.silhouette >= null_silhouette + NULL_MARGIN
+    lead = cut.silhouette - null_silhouette
+    beats_null = cut.curved or lead >= (SURE_MARGIN if cut.gaps else NULL_MARGIN)
     if repeatability < REPEATABLE or not (cut.gaps or beats_null):
         why = (
             "another sample of the same customers would be cut differently"

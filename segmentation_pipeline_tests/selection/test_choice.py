@@ -123,7 +123,8 @@ def test_a_handful_of_separate_customers_is_a_sliver():
 
 
 def test_low_confidence_marks_the_customers_who_move_under_resampling(random):
-    table = generate_table(Design(k=4, separation=2.5, categories=0), 1500, seed=1)[0]
+    design = Design(k=4, separation=2.5, categories=0, noise_numbers=0, noise_categories=0)
+    table = generate_table(design, 1500, seed=1)[0]
     pinned = Settings(select={"k": 4}, sweep={"algorithms": ["kmeans"], "k_min": 4, "k_max": 4})
     found, moved = segment(table, pinned), np.zeros(1500, bool)
     for _ in range(5):

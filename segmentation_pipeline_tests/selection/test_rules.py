@@ -78,9 +78,11 @@ def test_curved_groups_stand_unless_as_steady_a_cut_finds_gaps_within_them():
 
 
 def test_a_rung_goes_to_kmeans_unless_another_has_gaps_or_a_clear_lead():
-    kmeans, near, clear = scored(4), *(scored(4, "birch", silhouette=s) for s in (0.27, 0.4))
+    kmeans, lucky = scored(4), scored(4, "birch", silhouette=0.4)
+    near, clear = (scored(4, "kprototypes", silhouette=s) for s in (0.27, 0.4))
     gapped = scored(4, "birch", silhouette=0.1, gaps=True)
-    assert [rungs([other, kmeans])[4] for other in (near, clear, gapped)] == [kmeans, clear, gapped]
+    found = [rungs([other, kmeans])[4] for other in (lucky, near, clear, gapped)]
+    assert found == [kmeans, kmeans, clear, gapped]
 
 
 def test_a_fault_loses_whatever_its_merit_and_is_the_stated_cause():
