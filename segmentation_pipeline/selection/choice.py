@@ -11,8 +11,8 @@ from segmentation_pipeline.selection.resampling import STABLE
 from segmentation_pipeline.selection.scores import Fault, Scored
 
 USABLE = range(3, 9)  # how many segments a team can run campaigns for
-# At one k the algorithms mostly tie, and a tie must not go a different way in each sample. So many
-# starts count for this much, and as much again in the space where all are compared.
+# Models that find the same groups nearly tie. Many starts count for this much merit, and as much
+# again in the Euclidean space, where outliers stand out best.
 PREFERENCE = 0.06
 NOISE_COST = 0.3  # between two models with the same segments, the one with fewer outliers
 AS_STABLE = 0.05  # Jaccards this close differ by chance
@@ -71,15 +71,15 @@ def choose(pool: Sequence[Scored], stability: Callable[[Scored], float] = lambda
     return Choice(winner, merits, rejections)
 
 
-def _rank(scored: Scored) -> tuple[float, bool, bool, bool, float]:
+def _rank(scored: Scored) -> tuple[float, bool, bool, int, float]:
     cut, algorithm = scored.cut, ALGORITHMS[scored.candidate.algorithm]
     preference = PREFERENCE * algorithm.polishes * (2 if algorithm.space == "euclidean" else 1)
     # A silhouette measures roundness, which says nothing of curved shapes.
     worth = 0 if cut.curved else merit(cut) + preference
     noise = NOISE_COST * float(scored.candidate.noise.mean())
-    # Without gaps, a single start that comes out ahead was lucky.
-    trusted = cut.gaps or algorithm.polishes
-    return _coverage(scored), cut.curved, cut.gaps, trusted, round(worth - noise, 3)
+    # Without gaps no algorithm is right, and taking the luckiest would change it with each sample.
+    order = 0 if cut.gaps else -list(ALGORITHMS).index(algorithm.name)
+    return _coverage(scored), cut.curved, cut.gaps, order, round(worth - noise, 3)
 
 
 def _coverage(scored: Scored) -> float:

@@ -33,9 +33,12 @@ def _won(winner: Scored, choice: Choice) -> str:
 
 
 def _lost(scored: Scored, loss: Loss, rival: Scored, choice: Choice) -> str:
+    algorithm = scored.candidate.algorithm
     match loss:
         case Loss.SAME_K if rival.cut.gaps > scored.cut.gaps:
             return "that one has gaps between all neighbouring segments"
+        case Loss.SAME_K if not rival.cut.gaps and rival.candidate.algorithm != algorithm:
+            return "neither has gaps, and then the plainer algorithm is used"
         case Loss.SAME_K:
             return "at the same k, it is not clearly better"
         case Loss.UNUSABLE_K:

@@ -77,12 +77,11 @@ def test_curved_groups_stand_unless_as_steady_a_cut_finds_gaps_within_them():
     assert choose([rings, arcs], lambda s: 0.8 if s is arcs else 1).winner is rings
 
 
-def test_a_rung_goes_to_kmeans_unless_another_has_gaps_or_a_clear_lead():
-    kmeans, lucky = scored(4), scored(4, "birch", silhouette=0.4)
-    near, clear = (scored(4, "kprototypes", silhouette=s) for s in (0.27, 0.4))
-    gapped = scored(4, "birch", silhouette=0.1, gaps=True)
-    found = [rungs([other, kmeans])[4] for other in (lucky, near, clear, gapped)]
-    assert found == [kmeans, kmeans, clear, gapped]
+def test_a_rung_goes_to_kmeans_unless_it_has_a_fault_or_another_has_gaps():
+    kmeans, lucky = scored(4), scored(4, "cosine_kmeans", silhouette=0.4)
+    gapped, faulty = scored(4, "birch", silhouette=0.1, gaps=True), scored(4, fault=Fault.SLIVER)
+    pools = ([lucky, kmeans], [gapped, kmeans], [lucky, faulty])
+    assert [rungs(pool)[4] for pool in pools] == [kmeans, gapped, lucky]
 
 
 def test_a_fault_loses_whatever_its_merit_and_is_the_stated_cause():
