@@ -33,15 +33,20 @@ def _won(winner: Scored, choice: Choice) -> str:
 
 
 def _lost(scored: Scored, loss: Loss, rival: Scored, choice: Choice) -> str:
+    algorithm = scored.candidate.algorithm
     match loss:
         case Loss.SAME_K if rival.cut.gaps > scored.cut.gaps:
             return "that one has gaps between all neighbouring segments"
+        case Loss.SAME_K if not rival.cut.gaps and rival.candidate.algorithm != algorithm:
+            return "neither has gaps, and then the plainer algorithm is used"
         case Loss.SAME_K:
             return "at the same k, it is not clearly better"
         case Loss.UNUSABLE_K:
             return f"without gaps, only {USABLE[0]} to {USABLE[-1]} segments are considered"
         case Loss.JOINS_GROUPS:
             return "it joins groups that have a gap between them"
+        case Loss.DIVIDES_GROUP:
+            return "it divides a separate group by chance or along a single column"
         case Loss.CUTS_SHAPES:
             return "that one follows curved gaps which this ignores"
         case Loss.LESS_MERIT:
