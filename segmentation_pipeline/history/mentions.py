@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 
 from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.headers.labels import labels_of, listed
 from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.prediction.drift import Histogram
 from segmentation_pipeline.prediction.segmentation import Segmentation, Vanished
@@ -16,8 +17,12 @@ def words_only_of(histograms: Iterable[Histogram], chosen: Callable[[str], bool]
     """The levels and header words that the chosen columns have and no other."""
     theirs: set[str] = set()
     others: set[str] = set()
+    histograms = list(histograms)
+    labels = labels_of(tuple(sorted({each.column for each in histograms})))
     for each in histograms:
-        words = {*each.levels, *(word for word in Name(each.column).words if len(word) > 2)}
+        # Names write a header out, and those of earlier releases quote it.
+        header = {*Name(each.column).words, *map(str.casefold, labels[each.column].brief)}
+        words = {*each.levels, *(word for word in header - listed("links") if len(word) > 2)}
         (theirs if chosen(each.column) else others).update(words)
     return theirs - others - {YES, NO}
 

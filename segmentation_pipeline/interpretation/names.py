@@ -6,11 +6,12 @@ from itertools import count, groupby
 import numpy as np
 
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.interpretation.phrases import Phrase, phrase, shorten
+from segmentation_pipeline.headers.labels import capitalised
+from segmentation_pipeline.interpretation.phrases import Phrase, Wording, briefly, shorten
 from segmentation_pipeline.interpretation.trade_names import NEEDED, trade_names
-from segmentation_pipeline.interpretation.traits import Contrast, SegmentTraits, find_traits
+from segmentation_pipeline.interpretation.traits import Contrast, SegmentTraits, Trait, find_traits
 
-SHORT_NAME = 40  # fits a chart's legend and a card's heading on one line
+SHORT_NAME = 46  # fits a chart's legend and a card's heading on one line
 LONGEST_NAME = 60  # allowed only to tell two segments apart
 MOST_PHRASES = 3
 LOOKALIKES = 0.25  # a name says enough once the others it fits are this share of the segment
@@ -25,12 +26,14 @@ def name_segments(
     if customers.from_orders and {*NEEDED} <= {*customers.values}:
         kept = trade_names(customers, segment_ids, kept)
     segments = find_traits(customers, segment_ids, used)
+    wording = Wording(segments.customers)
     ids = segments.sample.groups.ids.tolist()
     names, taken = dict(kept), {_meaning(name) for name in kept.values()}
     # The largest segments choose first, so they get the shortest names.
     for group in np.argsort(-segments.sample.population, kind="stable").tolist():
         if ids[group] not in names:
-            name = next(n for n in _proposals(segments, group) if _meaning(n) not in taken)
+            proposals = _proposals(segments, group, wording)
+            name = next(each for each in proposals if _meaning(each) not in taken)
             names[ids[group]] = name
             taken.add(_meaning(name))
     return {segment_id: names[segment_id] for segment_id in ids}
@@ -41,30 +44,33 @@ def _meaning(name: str) -> frozenset[frozenset[str]]:
     return frozenset(frozenset(part.split()) for part in name.casefold().split(","))
 
 
-def _proposals(segments: SegmentTraits, group: int) -> Iterator[str]:
+def _proposals(segments: SegmentTraits, group: int, wording: Wording) -> Iterator[str]:
     """Endless names: the best one, then it with one more trait, then it with a number."""
-    phrases = [phrase(trait, segments.customers) for trait in segments.traits[group]]
+    phrases = [wording.phrase(trait) for trait in segments.traits[group]]
     if phrases:
-        chosen = _enough(segments, group, phrases)
+        chosen = [wording.phrase(trait) for trait in naming_traits(segments, group, wording)]
         best = _written(chosen)
         longer = [_written([*chosen, extra]) for extra in phrases if extra not in chosen]
     else:
         best, longer = NOTHING_SPECIAL if len(segments.traits) > 1 else WHOLE_TABLE, []
-    yield shorten(best, LONGEST_NAME)
+    yield briefly(best, LONGEST_NAME)
     yield from (name for name in longer if len(name) <= LONGEST_NAME)
     for number in count(2):
         suffix = f" ({number})"
-        yield shorten(best, LONGEST_NAME - len(suffix)) + suffix
+        room = LONGEST_NAME - len(suffix)
+        yield shorten(briefly(best, room), room) + suffix
 
 
-def _enough(segments: SegmentTraits, group: int, phrases: list[Phrase]) -> list[Phrase]:
-    """The first phrase, and the later ones that fit and add something."""
+def naming_traits(segments: SegmentTraits, group: int, wording: Wording) -> list[Trait]:
+    """The first trait, and the later ones that fit in a name and add something."""
     sample, traits = segments.sample, segments.traits[group]
+    if not traits:
+        return []
     contrast, size = Contrast.of(sample, group), sample.population[group]
-    chosen = phrases[:1]
+    named, chosen = traits[:1], [wording.phrase(traits[0])]
     lookalikes = sample.weights * (sample.groups.index != group) * traits[0].holds
-    for trait, extra in zip(traits[1:], phrases[1:], strict=True):
-        remaining = lookalikes * trait.holds
+    for trait in traits[1:]:
+        extra, remaining = wording.phrase(trait), lookalikes * trait.holds
         narrows = lookalikes.sum() > LOOKALIKES * size and remaining.sum() < lookalikes.sum() * (
             1 - LOOKALIKES
         )
@@ -72,22 +78,23 @@ def _enough(segments: SegmentTraits, group: int, phrases: list[Phrase]) -> list[
         fits = len(chosen) < MOST_PHRASES and len(_written([*chosen, extra])) <= SHORT_NAME
         if fits and extra not in chosen and (narrows or adds_colour):
             chosen.append(extra)
+            named.append(trait)
             lookalikes = remaining
-    return chosen
+    return named
 
 
 def _written(phrases: list[Phrase]) -> str:
     """Phrases with one lead share it, as in "High fruit and wine, no children"."""
     leads = [item.lead for item in phrases]
-    parts = []
-    for lead, alike in groupby(
-        sorted(phrases, key=lambda p: leads.index(p.lead)), lambda p: p.lead
-    ):
+    if "" in leads:  # in "no golf, tennis" the "no" would seem to cover both
+        leads.sort(key=lambda lead: lead in ("no", "not"))
+    parts, ordered = [], sorted(phrases, key=lambda item: leads.index(item.lead))
+    for lead, alike in groupby(ordered, lambda item: item.lead):
         *first, last = [item.subject for item in alike]
         if lead:  # "online spend and store spend" needs its noun once
             first = [subject.removesuffix(" " + last.rpartition(" ")[2]) for subject in first]
+        if lead and first and " of " in first[0]:  # as does "amount of fish and amount of meat"
+            last = last.removeprefix(first[0].partition(" of ")[0] + " of ")
         link = {"": ", ", "no": " or ", "not": " or "}.get(lead, " and ")
         parts.append(str(Phrase(lead, ", ".join(first) + link + last if first else last)))
-    name = ", ".join(parts)
-    # A word such as "iPhone" keeps its spelling.
-    return name[:1].upper() + name[1:] if name.split(" ")[0].islower() else name
+    return capitalised(", ".join(parts))

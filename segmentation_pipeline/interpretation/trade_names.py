@@ -9,9 +9,10 @@ import numpy as np
 from segmentation_pipeline.columns import Reason
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import draw_sample
-from segmentation_pipeline.interpretation.phrases import WORDS_WIDTH, shorten
+from segmentation_pipeline.interpretation.phrases import briefly
 
 NEEDED = ("days_since_last_order", "days_since_first_order", "orders", "spend")
+BASICS = ("days_since_last_order", "orders", "spend")
 MOST, STILL = 0.7, 0.5  # of a segment: for a word to be given, and for an inherited name to stay
 NEW_DAYS = LAPSED_DAYS = 90  # where orders are usually over half that apart, two such gaps lapse
 SAMPLE_ROWS = 20_000
@@ -95,7 +96,7 @@ def _words(rows: Customers, everyone: Customers) -> dict[str, np.ndarray]:
     for column in rows.columns:
         if column.reason == Reason.SHARE and column.reading:
             share, typical = beside(column.name, 0.5)
-            level = shorten(column.reading.levels[0], WORDS_WIDTH)
+            level = briefly(column.reading.levels[0])
             words[f"(mostly {level})"] = share > max(0.5, float(typical))
     return words
 

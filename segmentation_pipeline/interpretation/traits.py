@@ -1,21 +1,24 @@
 """The facts that set each segment apart, from which its name and description are written."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.features.redundancy import Level, same_facts
+from segmentation_pipeline.headers.labels import listed, spelt_out
+from segmentation_pipeline.interpretation.degrees import SLIGHTLY, Standing
 from segmentation_pipeline.interpretation.groups import SegmentSample, draw_sample, is_category
-from segmentation_pipeline.spelling import NO, level_keys
+from segmentation_pipeline.interpretation.repeats import repeated_levels
+from segmentation_pipeline.spelling import NO, YES, level_keys
 
-Form = Literal["is", "is_not", "missing", "high", "low", "middle", "zero", "some"]
+Form = Literal["is", "is_not", "missing", "high", "low", "middle", "zero", "some", "often"]
 
 TRAIT_ROWS = 10_000  # differences too small to show here are too small to mention
 COVERAGE = 0.6  # what a name says must be true of most of the segment
+OFTEN = 0.35  # or, for one tag among many, of this share
 NEARLY_ALL = 0.85  # "no" and "not" are read as absolute
 CONTRAST = 0.12  # the least gap between a trait's share inside and outside the segment
 SIGNIFICANCE = 3.0  # standard errors that a level's excess needs, given how many levels are tried
@@ -29,6 +32,13 @@ SEVERAL_LEVELS = 0.75  # "A or B" takes twice the room
 DENIAL = 0.9  # what customers have says more than what they lack
 PARTIAL_DENIAL = 0.7  # "no car" misleads where a quarter have one
 AMOUNT = 0.85  # "high" is vaguer than a level
+UNKNOWN = 0.4  # a level such as "unknown" tells of the records, and not of the customers
+TELLING = 1.2  # tenure or spend says more to a marketer than a column that follows it
+OUTDONE = 0.45  # a trait belongs to the segment that has it most
+AS_COMMON = 0.85  # of the highest share that any segment has
+SLIGHT = 0.7  # "fairly short" is a weak thing to be known for
+IMPLIED = 0.98  # of those with one trait, who also lack something else
+SAME_NOUN = 0.6  # a second kind of "charges" adds less than another subject does
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +48,32 @@ class Trait:
     holds: np.ndarray  # (sampled rows,) whom it is true of
     levels: tuple[str, ...] = ()  # for `is` and `is_not`, the segment's commonest first
     key: str = ""  # the first of them, by `level_keys`
+    degree: int = 0  # for `high` and `low`: 1 is slightly, 2 plainly and 3 very
+    appeal: float = 1.0  # what it is worth in a name, beside another trait that is as sharp
 
     def worth(self, contrast: "Contrast") -> float:
         """Rounded, so that one fact in two columns ties and the first by name wins."""
         coverage = contrast.inside[self.holds].sum()
-        return round(contrast.gap(self.holds) * self._plainness(coverage), 9)
+        return round(contrast.gap(self.holds) * self._plainness(coverage) * self.appeal, 9)
 
     def _plainness(self, coverage: float) -> float:
         if self.form != "is":
             return PLAINNESS.get(self.form, AMOUNT)
         if len(self.levels) > 1:
             return SEVERAL_LEVELS
+        if self.key in listed("unknown"):
+            return UNKNOWN
         if not _is_denial(self.key):
             return 1.0
         return DENIAL if coverage >= NEARLY_ALL else PARTIAL_DENIAL
 
+    def follows_from(self, other: "Trait") -> bool:
+        """As "no roaming" does from "no phone"."""
+        is_lack = self.form in ("zero", "is_not") or _is_denial(self.key)
+        return is_lack and bool(self.holds[other.holds].mean() >= IMPLIED)
+
     def repeats(self, other: "Trait") -> bool:
-        if self.column == other.column:
+        if self.column == other.column or self.follows_from(other):
             return True
         return bool(abs(np.corrcoef(self.holds, other.holds)[0, 1]) >= SAME_FACT)
 
@@ -94,6 +113,7 @@ class SegmentTraits:
     sample: SegmentSample
     customers: Customers  # the sampled ones
     traits: list[list[Trait]]  # for each of the sample's groups, the most telling first
+    marked: list[list[Trait]]  # the same, but each judged alone and not by what it adds
 
 
 def find_traits(
@@ -103,22 +123,49 @@ def find_traits(
     sample = draw_sample(segment_ids, TRAIT_ROWS, seed=0)
     drawn = customers.take(sample.rows)
     if len(sample.groups) < 2:
-        return SegmentTraits(sample, drawn, [[]])
+        return SegmentTraits(sample, drawn, [[]], [[]])
     names = sorted({column.name for column in customers.features} & set(used))
     coded = {name: _coded(drawn, name) for name in names}
-    traits = []
+    standings = {
+        name: Standing.of(codes, values, sample)
+        for name, (codes, values) in coded.items()
+        if values.dtype != object
+    }
+    repeated = repeated_levels(drawn, names)
+    tags = {column.name for column in customers.columns if column.tag_of}
+    traits, marked = [], []
     for group in range(len(sample.groups)):
         contrast = Contrast.of(sample, group)
         candidates = [
-            trait
+            graded
             for name, (codes, values) in coded.items()
-            for trait in _candidates(name, codes, values, contrast)
-            if contrast.inside[trait.holds].sum() >= COVERAGE
+            for trait in (_tag_traits if name in tags else _candidates)(name, codes, values, contrast)
+            if contrast.inside[trait.holds].sum() >= (OFTEN if trait.form == "often" else COVERAGE)
             and contrast.gap(trait.holds) >= CONTRAST
             and not (trait.form == "missing" and name in drawn.ranks)
+            and not any((name, level) in repeated for level in trait.levels)
+            and (graded := _graded(trait, standings.get(name), sample, group))
         ]
-        traits.append(_most_telling(_each_fact_once(candidates), contrast))
-    return SegmentTraits(sample, drawn, traits)
+        traits.append(_most_telling(candidates, contrast))
+        marked.append(_most_marked(candidates, contrast))
+    return SegmentTraits(sample, drawn, traits, marked)
+
+
+def _graded(
+    trait: Trait, standing: Standing | None, sample: SegmentSample, group: int
+) -> Trait | None:
+    """The trait beside the other segments. None where the segment's mean would belie it."""
+    appeal = TELLING if listed("telling") & {*spelt_out(trait.column)} else 1.0
+    if standing and trait.form in ("high", "low"):
+        side = 1 if trait.form == "high" else -1
+        degree, leads = standing.degree(group, side), standing.leads(group, side)
+        if not degree:
+            return None
+        appeal *= SLIGHT if degree == SLIGHTLY else 1
+    else:
+        shares = np.bincount(sample.groups.index, trait.holds) / sample.groups.sizes
+        degree, leads = 0, shares[group] >= AS_COMMON * shares.max()
+    return replace(trait, degree=degree, appeal=appeal * (1 if leads else OUTDONE))
 
 
 def _coded(customers: Customers, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -146,6 +193,19 @@ def _candidates(
         yield Trait(name, "some", codes < len(values))
 
 
+def _tag_traits(
+    name: str, codes: np.ndarray, values: np.ndarray, contrast: Contrast
+) -> Iterator[Trait]:
+    """Most customers lack any one tag, so having it tells even where only some do."""
+    for trait in _candidates(name, codes, values, contrast):
+        is_lack = trait.form == "zero" or trait.key == NO
+        if not is_lack or contrast.outside[trait.holds].sum() < COVERAGE:
+            yield trait
+    for code, key in enumerate(level_keys(values) if values.dtype == object else ()):
+        if key == YES and contrast.inside[codes == code].sum() < COVERAGE:
+            yield Trait(name, "often", codes == code, (values[code],), key)
+
+
 def _level_traits(
     name: str,
     codes: np.ndarray,
@@ -157,13 +217,15 @@ def _level_traits(
     commonest, keys = np.argsort(-inside, kind="stable"), level_keys(levels)
     yield Trait(name, "is", codes == commonest[0], (levels[commonest[0]],), keys[commonest[0]])
     favoured = commonest[contrast.beyond_chance(inside, outside)[commonest]]
+    favoured = favoured[[not _is_denial(keys[code]) for code in favoured]]
     for several in favoured[:2], favoured:
         if len(several) > 1:
             yield Trait(
                 name, "is", np.isin(codes, several), tuple(levels[several]), keys[several[0]]
             )
     shunned = int((outside - inside).argmax())
-    if len(levels) > 2 and inside[shunned] <= 1 - NEARLY_ALL and not _is_denial(keys[shunned]):
+    is_answer = keys[shunned] == YES or _is_denial(keys[shunned])
+    if len(levels) > 2 and inside[shunned] <= 1 - NEARLY_ALL and not is_answer:
         yield Trait(name, "is_not", codes != shunned, (levels[shunned],), keys[shunned])
 
 
@@ -182,19 +244,21 @@ def _amount_trait(
     if bottom < top and min(lower, higher) > max(lower, higher) / 2:
         return Trait(name, "middle", (codes > bottom) & (codes <= top))
     if lower > higher:
-        if values[0] == 0 and inside[0] >= NEARLY_ALL:
+        if values[0] == 0 and (inside[0] >= NEARLY_ALL or values.tolist() == [0, 1]):
             return Trait(name, "zero", codes == 0)
         return Trait(name, "low", codes <= top)
     is_count = values[0] == 0 and values[-1] <= SMALL_COUNT and not (values % 1).any()
     return Trait(name, "some" if is_count and bottom == 0 else "high", known & (codes > bottom))
 
 
-def _each_fact_once(candidates: list[Trait]) -> list[Trait]:
-    """Drops a level such as "No car" of `Insurance` where the column `Car` says the same."""
-    levels = {trait: Level(trait.column, "".join(trait.levels)) for trait in candidates}
-    facts = same_facts({level: t.holds.tobytes() for t, level in levels.items()}, by_header=True)
-    repeats = {level for home, *others in facts for level in others if level.refers_to(home)}
-    return [trait for trait in candidates if levels[trait] not in repeats]
+def _most_marked(candidates: list[Trait], contrast: Contrast) -> list[Trait]:
+    chosen: list[Trait] = []
+    for trait in sorted(candidates, key=lambda trait: -trait.worth(contrast)):
+        if len(chosen) < MOST_TRAITS and not any(
+            trait.column == each.column or trait.follows_from(each) for each in chosen
+        ):
+            chosen.append(trait)
+    return chosen
 
 
 def _most_telling(candidates: list[Trait], contrast: Contrast) -> list[Trait]:
@@ -203,7 +267,14 @@ def _most_telling(candidates: list[Trait], contrast: Contrast) -> list[Trait]:
     while candidates and len(chosen) < MOST_TRAITS:
         best = max(candidates, key=lambda trait: trait.worth(contrast))
         chosen.append(best)
-        candidates = [trait for trait in candidates if not trait.repeats(best)]
+        noun = spelt_out(best.column)[-1]
+        candidates = [
+            replace(trait, appeal=trait.appeal * SAME_NOUN)
+            if spelt_out(trait.column)[-1] == noun
+            else trait
+            for trait in candidates
+            if not trait.repeats(best)
+        ]
         rivals = contrast.outside * np.where(best.holds, 1, TOLD_APART_WEIGHT)
         contrast = Contrast(contrast.inside, rivals / rivals.sum())
     return chosen
