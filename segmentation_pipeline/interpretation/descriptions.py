@@ -76,7 +76,9 @@ def segment_facts(
     basics = [name for name in BASICS if customers.from_orders and name in customers.values]
     facts = {}
     for group, segment_id in enumerate(ids):
-        traits = [trait for trait in _stated(segments, group, wording) if trait.column not in basics]
+        traits = [
+            trait for trait in _stated(segments, group, wording) if trait.column not in basics
+        ]
         traits = traits[: STATED_TRAITS - len(basics)]
         minorities = [
             trait
@@ -148,7 +150,9 @@ class _Figures:
         name = trait.column
         if trait.form == "missing" or trait.levels or self.wording.is_flag(name):
             return self.share(trait, group)
-        return self._typical(trait, group) if name in self.customers.ranks else self.mean(name, group)
+        return (
+            self._typical(trait, group) if name in self.customers.ranks else self.mean(name, group)
+        )
 
     def is_known(self, name: str, group: int) -> bool:
         return bool(self._tally(name)[group, 1])
@@ -206,7 +210,9 @@ class _Figures:
             for reached in (tally[group, ranked].cumsum(), tally[:, ranked].sum(axis=0).cumsum())
         )
         if here == overall:  # the medians would hide the difference, which a share shows
-            ends = {"high": ranked[here:], "low": ranked[: here + 1]}.get(trait.form, [ranked[here]])
+            ends = {"high": ranked[here:], "low": ranked[: here + 1]}.get(
+                trait.form, [ranked[here]]
+            )
             if len(ends) == len(ranked):
                 ends = [ranked[here]]
             return self.share(Trait(name, "is", trait.holds, tuple(levels[ends])), group)

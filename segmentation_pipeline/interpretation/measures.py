@@ -12,13 +12,16 @@ from segmentation_pipeline.interpretation.rounding import date_before, percent, 
 @dataclass(frozen=True)
 class Measure:
     label: str
-    show: Callable[[float], str] = plain_number
+    figure: Callable[[float], str] = plain_number
     said: str = "{}: {} on average"  # how a sentence joins the label and the figure
     has_size: bool = True  # False where "twice as much" means nothing, as of a year
+    unit: str = ""
 
-
-def _days_ago(days: float) -> str:
-    return f"{days:,.0f} {'day' if round(days) == 1 else 'days'} ago"
+    def show(self, value: float) -> str:
+        figure = self.figure(value)
+        return (
+            f"{figure} {self.unit.replace('days', 'day') if figure == '1' else self.unit}".strip()
+        )
 
 
 def _orders(count: float) -> str:
@@ -26,8 +29,8 @@ def _orders(count: float) -> str:
 
 
 _FROM_ORDERS = {
-    "days_since_last_order": Measure("Last ordered", _days_ago, "{} {}"),
-    "days_since_first_order": Measure("First ordered", _days_ago, "{} {}"),
+    "days_since_last_order": Measure("Last ordered", "{:,.0f}".format, "{} {}", unit="days ago"),
+    "days_since_first_order": Measure("First ordered", "{:,.0f}".format, "{} {}", unit="days ago"),
     "orders": Measure("Orders each", _orders, "{}: {}"),
     "recent_orders": Measure("Orders in the last 90 days", _orders, "{}: {}"),
     "spend": Measure("Spend each", said="{}: {}"),

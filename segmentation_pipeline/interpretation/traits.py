@@ -139,7 +139,9 @@ def find_traits(
         candidates = [
             graded
             for name, (codes, values) in coded.items()
-            for trait in (_tag_traits if name in tags else _candidates)(name, codes, values, contrast)
+            for trait in (_tag_traits if name in tags else _candidates)(
+                name, codes, values, contrast
+            )
             if contrast.inside[trait.holds].sum() >= (OFTEN if trait.form == "often" else COVERAGE)
             and contrast.gap(trait.holds) >= CONTRAST
             and not (trait.form == "missing" and name in drawn.ranks)

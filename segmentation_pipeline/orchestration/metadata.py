@@ -49,7 +49,7 @@ def _particulars(stage: str, value: Any, work: WorkArea) -> dict[str, Any]:
         case "lineage":
             return {"links": _table(value)}
         case "segments":
-            shown = ["segment_id", "segment_name", "customers", "share", "stability"]
+            shown = ["segment_id", "segment_name", "customers", "share", "stability", "description"]
             return {"segments": _table(value[shown])}
         case "importances":
             top = value[value["segment_id"].isna() & (value["rank"] <= 5)]

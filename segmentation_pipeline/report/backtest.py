@@ -36,11 +36,15 @@ class Backtest:
         return bool(best.gini >= max(LITTLE, 2 * best.chance_gini))
 
     @property
+    def finding(self) -> str:
+        how = "well" if self.segments[0].gini >= WELL else "in part"
+        told = f"foretell later spend {how}" if self.foretells else "foretell almost nothing"
+        return f"These segments {told}"
+
+    @property
     def verdict(self) -> str:
         ours = self.segments[0].gini
-        how = "well" if ours >= WELL else "in part"
-        told = f"foretell later spend {how}" if self.foretells else "foretell almost nothing"
-        sentence = f"These segments {told}: they rank customers with a Gini of {ours:.2f}"
+        sentence = f"{self.finding}: they rank customers with a Gini of {ours:.2f}"
         if not self.grid:
             return f"{sentence}, where 1 is perfect."
         grid = self.grid[0].gini

@@ -1,88 +1,127 @@
-"""The lift heat map: each segment against all customers, on the columns that matter."""
+"""The heat map: each segment against all customers, on the columns where they differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.columns import Column
-from segmentation_pipeline.interpretation.outcomes import headline_level
-from segmentation_pipeline.interpretation.phrases import is_calendar_year
-from segmentation_pipeline.interpretation.rounding import percent, plain_number
-from segmentation_pipeline.spelling import NO, YES, level_keys
+from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.interpretation.groups import is_category
+from segmentation_pipeline.interpretation.measures import measure_of
+from segmentation_pipeline.interpretation.phrases import Wording
+from segmentation_pipeline.interpretation.repeats import repeated_levels
+from segmentation_pipeline.interpretation.rounding import percent
+from segmentation_pipeline.spelling import NO, YES, level_key, level_keys
 
-COLUMNS, DESCRIPTORS, LEVELS = 12, 4, 3  # the map then fits a printed page
-LEAST_GAP = 0.1  # the gap between segments' shares that earns a second or third level its row
+COLUMNS, DESCRIPTORS, LEVELS = 14, 4, 3  # the map then fits about one printed page
+LEAST_GAP = 0.1  # between segments' shares; a level with less is flat
+LEAST_SPREAD = 0.25  # the same for means, in standard deviations
+MOST = 0.6  # a level that this much of a segment has is shown, whatever else is
 FULL_SHADE = 3.0  # times the overall figure, or a third of it
+FULL_GAP = 0.5  # from the overall share; doubling a rare level is no strong colour
+FULL_SPREAD = 1.5  # standard deviations, where a ratio would mislead
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str
     lift: float  # NaN where a ratio would mislead
-
-    @property
-    def shade(self) -> float:
-        """From -1 to 1, with twice as much as dark as half as much."""
-        return float(np.log(np.clip(self.lift, 1 / FULL_SHADE, FULL_SHADE)) / np.log(FULL_SHADE))
+    shade: float  # from -1, far below all customers, to 1
 
 
 @dataclass(frozen=True)
 class Row:
     column: str
-    detail: str  # the level, or what the number is
+    level: str | None
+    label: str
     overall: str
     cells: dict[int, Cell]  # by segment id
 
 
-def heat_map(profiles: pd.DataFrame, ranked: list[str], columns: Sequence[Column]) -> list[Row]:
-    """Rows for the first of the `ranked` columns, then for the descriptors."""
-    described = [column.name for column in columns if column.role == "descriptor" and column.kind]
-    dates = {column.name for column in columns if column.kind == "date"}
-    rows: list[Row] = []
-    shown: set[tuple[float, ...]] = set()
-    for name in [*ranked[:COLUMNS], *described[:DESCRIPTORS]]:
-        own = profiles[(profiles["column"] == name) & profiles["value"].notna()]
-        if own["level"].notna().any():
-            rows += [_level_row(name, own[own["level"] == level]) for level in _levels(own, shown)]
-        elif len(own):
-            rows.append(_number_row(name, own, name in dates))
-    return rows
+def heat_map(profiles: pd.DataFrame, ranked: Sequence[str], sample: Customers) -> list[Row]:
+    """Rows for the first of the `ranked` columns that are not flat, then for the descriptors."""
+    described = [column.name for column in sample.having("descriptor") if column.kind]
+    rows = _Rows(profiles[profiles["value"].notna()], sample)
+    chosen = [
+        row
+        for names, most in ((ranked, COLUMNS), (described, DESCRIPTORS))
+        for own in islice(filter(None, map(rows.of, names)), most)
+        for row in own
+    ]
+    return list({(row.column, row.level): row for row in chosen}.values())
 
 
-def _levels(own: pd.DataFrame, shown: set[tuple[float, ...]]) -> list[str]:
-    """The levels whose shares differ most, but for those that say nothing new.
+class _Rows:
+    def __init__(self, profiles: pd.DataFrame, sample: Customers) -> None:
+        self._profiles, self._sample, self._wording = profiles, sample, Wording(sample)
+        self._places = profiles.groupby("column").indices
+        self._repeated = repeated_levels(sample, sample.values)
 
-    One fact can be a level of many columns, such as "no account". `shown` gains the chosen ones.
-    """
-    levels = own.groupby("level")
-    shares = {level: tuple(rows["value"]) for level, rows in levels}
-    if len(shares) <= 2:
-        chosen = [headline_level(levels["overall"].first().to_dict())]
-    else:
-        fresh = {level: np.ptp(each) for level, each in shares.items() if each not in shown}
+    def of(self, name: str) -> list[Row]:
+        if name not in self._places:
+            return []
+        if not is_category(self._sample.values[name]):
+            return list(self._means(name))
+        homes = ((self._repeated.get((name, level)), level) for level in self._levels(name))
+        return [
+            self._shares(h.column, h.label) if h else self._shares(name, own) for h, own in homes
+        ]
+
+    def _own(self, name: str) -> pd.DataFrame:
+        return self._profiles.iloc[self._places[name]]
+
+    def _levels(self, name: str) -> list[str]:
+        """Those whose shares differ most, and any that most of a segment has."""
+        own, shares = self._own(name), dict[str, list[float]]()
+        for level, share in zip(own["level"], own["value"], strict=True):
+            shares.setdefault(level, []).append(share)
         keys = dict(zip(shares, level_keys(shares), strict=True))
-        if YES in map(keys.get, fresh):  # beside its yes, a no is redundant
-            fresh = {level: gap for level, gap in fresh.items() if keys[level] != NO}
-        ranked = sorted(fresh, key=lambda level: -fresh[level])
-        chosen = ranked[:1] + [level for level in ranked[1:LEVELS] if fresh[level] >= LEAST_GAP]
-    shown.update(shares[level] for level in chosen)
-    return chosen
+        varied = [level for level in shares if np.ptp(shares[level]) >= LEAST_GAP]
+        if {*keys.values()} == {YES, NO}:
+            return [level for level in varied if keys[level] == YES]
+        # Beside its yes, a no seldom adds anything.
+        spare = [v for v in varied if keys[v] != NO or YES not in map(keys.get, varied)]
+        widest = sorted(spare, key=lambda level: -np.ptp(shares[level]))[:LEVELS]
+        chosen = [level for level in varied if level in widest or max(shares[level]) >= MOST]
+        ranks = self._sample.ranks.get(name, {})
+        return sorted(chosen, key=lambda level: ranks.get(level_key(level), np.inf))
 
+    def _shares(self, name: str, level: str) -> Row:
+        own = self._own(name)
+        own = own[own["level"] == level]
+        overall = own["overall"].iloc[0]
+        cells = {
+            segment: Cell(percent(share), lift, np.clip((share - overall) / FULL_GAP, -1, 1))
+            for segment, share, lift in zip(
+                own["segment_id"], own["value"], own["lift"], strict=True
+            )
+        }
+        return Row(name, level, self._wording.level(name, level), percent(overall), cells)
 
-def _level_row(name: str, own: pd.DataFrame) -> Row:
-    cells = {row.segment_id: Cell(percent(row.value), row.lift) for row in own.itertuples()}
-    return Row(name, own["level"].iloc[0], percent(own["overall"].iloc[0]), cells)
-
-
-def _number_row(name: str, own: pd.DataFrame, is_date: bool) -> Row:
-    overall = own["overall"].iloc[0]
-    is_year = not is_date and is_calendar_year(name, overall)
-    show = "{:.0f}".format if is_year else plain_number
-    has_lift = not is_year and (own["value"] >= 0).all()
-    cells = {
-        row.segment_id: Cell(show(row.value), row.lift if has_lift else np.nan)
-        for row in own.itertuples()
-    }
-    return Row(name, "mean days ago" if is_date else "mean", show(overall), cells)
+    def _means(self, name: str) -> Iterator[Row]:
+        own, values = self._own(name), self._sample.values[name].to_numpy()
+        known, means = values[~np.isnan(values)], own["value"].to_numpy()
+        size = np.abs(known).max(initial=0) or 1.0
+        spread = size * (np.std(known / size) if len(known) else 0)
+        overall = own["overall"].iloc[0]
+        (column,) = (each for each in self._sample.columns if each.name == name)
+        measure = measure_of(column, overall, self._wording, self._sample.date)
+        has_lift = measure.has_size and overall > 0 and (means >= 0).all()
+        # A heavy tail inflates the spread, so means that are far apart as a ratio count too.
+        is_wide = has_lift and means.max() >= FULL_SHADE * means.min()
+        if not spread or (np.ptp(means) < LEAST_SPREAD * spread and not is_wide):
+            return
+        if has_lift:
+            lifts = means / overall
+            by_ratio = np.log(lifts.clip(1 / FULL_SHADE, FULL_SHADE)) / np.log(FULL_SHADE)
+        else:
+            lifts, by_ratio = np.full(len(means), np.nan), np.zeros(len(means))
+        by_spread = ((means - overall) / (FULL_SPREAD * spread)).clip(-1, 1)
+        shades = np.where(np.abs(by_ratio) > np.abs(by_spread), by_ratio, by_spread)
+        shades *= -1 if column.kind == "date" else 1  # held as days ago, and shown as dates
+        cells = map(Cell, map(measure.figure, means), lifts, shades)
+        label = f"{measure.label}, {measure.unit}" if measure.unit else measure.label
+        by_segment = dict(zip(own["segment_id"], cells, strict=True))
+        yield Row(name, None, label, measure.figure(overall), by_segment)

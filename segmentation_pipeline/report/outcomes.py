@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from segmentation_pipeline.headers.labels import labels_of
 from segmentation_pipeline.interpretation.outcomes import headline_level
-from segmentation_pipeline.interpretation.phrases import shorten
+from segmentation_pipeline.interpretation.phrases import CODE_LENGTH, shorten
 from segmentation_pipeline.interpretation.rounding import percent, plain_number
+from segmentation_pipeline.spelling import YES, level_keys
 
+FROM_ORDERS = {"next_ordered": "Repeat rate", "next_spend": "Later spend"}
 TITLE_WIDTH = 40  # of the column and of the level, so that both fit a table's heading
 
 
@@ -24,13 +27,19 @@ class Estimate:
 class Outcome:
     """A number's mean, or the rate of a category's headline level."""
 
-    title: str
-    is_rate: bool
+    title: str  # as the file has it
+    label: str  # in words
+    column: str
+    level: str | None
     overall: float
     estimates: dict[int, Estimate]  # by segment id; none where no member's outcome is known
     metric: str
     segment_score: float
     all_columns_score: float
+
+    @property
+    def is_rate(self) -> bool:
+        return self.level is not None
 
     def show(self, value: float) -> str:
         return percent(value) if self.is_rate else plain_number(value)
@@ -38,6 +47,9 @@ class Outcome:
     def of(self, segment_id: int) -> str:
         estimate = self.estimates.get(segment_id)
         return self.show(estimate.value) if estimate else ""
+
+    def value(self, segment_id: int) -> float:
+        return self.estimates[segment_id].value if segment_id in self.estimates else float("nan")
 
     @property
     def has_lift(self) -> bool:
@@ -72,14 +84,18 @@ def headline_outcomes(outcomes: pd.DataFrame) -> list[Outcome]:
 
 
 def _headline(name: str, rows: pd.DataFrame) -> Outcome:
-    title, is_rate = shorten(name, TITLE_WIDTH), bool(rows["level"].notna().any())
-    if is_rate:
-        level = headline_level({level: _overall(own) for level, own in rows.groupby("level")})
+    title, level = shorten(name, TITLE_WIDTH), None
+    label = FROM_ORDERS.get(name) or shorten(labels_of((name,))[name].full, TITLE_WIDTH)
+    if rows["level"].notna().any():
+        shares = {level: _overall(own) for level, own in rows.groupby("level")}
+        level = headline_level(shares)
+        if level_keys(shares)[list(shares).index(level)] != YES or len(name) <= CODE_LENGTH:
+            label = f"{label}: {shorten(level, TITLE_WIDTH)}"
         title, rows = f"{title}: {shorten(level, TITLE_WIDTH)}", rows[rows["level"] == level]
     known = rows.loc[rows["value"].notna(), ["segment_id", "value", "ci_low", "ci_high", "lift"]]
     estimates = {row[0]: Estimate(*row) for row in known.itertuples(index=False)}
     scores = rows[["metric", "segment_score", "all_columns_score"]].iloc[0]
-    return Outcome(title, is_rate, _overall(rows), estimates, *scores)
+    return Outcome(title, label, name, level, _overall(rows), estimates, *scores)
 
 
 def _overall(rows: pd.DataFrame) -> float:

@@ -30,11 +30,13 @@ class Tables:
     def read(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
         return self.arrow(name, columns).to_pandas()
 
+    @property
+    def segment_ids(self) -> np.ndarray:
+        return self.arrow("assignments", ["segment_id"])[0].to_numpy()
+
     def sample(self, seed: int) -> SegmentSample:
         """The customers that the charts show. Small segments get more than their share."""
-        return draw_sample(
-            self.arrow("assignments", ["segment_id"])[0].to_numpy(), SHOWN_ROWS, seed
-        )
+        return draw_sample(self.segment_ids, SHOWN_ROWS, seed)
 
     def places(self, prefix: str, axes: str, rows: np.ndarray) -> np.ndarray:
         """(rows, axes) from `embeddings`, holding one whole column at a time."""
@@ -61,3 +63,9 @@ class Snapshot:
     @property
     def date(self) -> dt.date:
         return self.segmentation.date
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether the published model was fitted on other rows than the sweep was."""
+        own = self.segmentation
+        return own.decision == "kept" or (own.keeps_own and own.histograms != own.fit.histograms)

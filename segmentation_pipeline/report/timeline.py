@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -13,14 +14,25 @@ from segmentation_pipeline.storage.purging import held_columns
 EARLIER = 35  # with this one, three years of months; each is a file to read
 DRIFT_ROWS = 12  # the most shifted; any further column that drifted is added
 SIZE_COLUMNS = ["segment_id", "segment_name", "customers", "share", "colour"]
+OUTSIDE = 0  # in place of a segment's id, for customers who joined or left
+TOLD_SHARE, TOLD_SOURCES = 0.1, 3  # the from-and-to table has the smaller moves
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: str  # as in `lineage`
+    segment: int  # the one that appeared or ended
+    other: int | None  # that it split from or merged into
+    shares: list[tuple[int, float]]  # where its customers came from, or went
 
 
 @dataclass(frozen=True)
 class Timeline:
     previous: dt.date
-    before: dict[int, int]  # each segment's customers in the previous snapshot
-    events: list[str]
-    moves: dict[str, int]  # customers by cause; empty without ids
+    before: dict[int, Any]  # the previous snapshot's segments, by id
+    events: list[Event]
+    moves: dict[str, int]  # customers by cause; empty without ids, as is the next
+    flows: dict[tuple[int, int], int]  # customers by the segment before and the one now
     drift: pd.DataFrame
     charts: list[Chart]
 
@@ -38,11 +50,14 @@ def timeline(snapshot: Snapshot, segments: pd.DataFrame) -> Timeline | None:
         charts.append(flow_chart(migrations, before, segments, (dates[-1], snapshot.date)))
     drift = tables.read("drift").sort_values("psi", ascending=False, kind="stable")
     drift = drift.reset_index(drop=True)
+    ends = [migrations[f"{end}_segment_id"].fillna(OUTSIDE).astype(int) for end in ("from", "to")]
+    flows = migrations["customers"].groupby(ends).sum().to_dict()
     return Timeline(
         previous=dates[-1],
-        before=dict(zip(before["segment_id"], before["customers"], strict=True)),
-        events=_events(tables.read("lineage")),
+        before={row.segment_id: row for row in before.itertuples()},
+        events=events(tables.read("lineage"), flows),
         moves=migrations.groupby("cause")["customers"].sum().to_dict(),
+        flows=flows,
         drift=drift[drift["drifted"] | (drift.index < DRIFT_ROWS)],
         charts=charts,
     )
@@ -57,14 +72,15 @@ def _sizes(snapshot: Snapshot, date: dt.date, now: pd.DataFrame) -> pd.DataFrame
     return sizes
 
 
-def _events(lineage: pd.DataFrame) -> list[str]:
-    wording = {
-        "new": "Segment {now:.0f} is new.",
-        "split": "Segment {now:.0f} split from segment {parent:.0f}.",
-        "merged": "Segment {parent:.0f} merged into segment {now:.0f}.",
-        "retired": "Segment {parent:.0f} was retired.",
-    }
-    return [
-        wording[link.event].format(now=link.segment_id, parent=link.parent_segment_id)
-        for link in lineage[lineage["event"].isin(wording)].itertuples()
-    ]
+def events(lineage: pd.DataFrame, flows: dict[tuple[int, int], int]) -> list[Event]:
+    found = []
+    for link in lineage[lineage["event"] != "continued"].itertuples():
+        has_ended = link.event in ("merged", "retired")
+        pair = link.parent_segment_id, link.segment_id
+        segment, other = pair if has_ended else pair[::-1]
+        counts = {ends[has_ended]: n for ends, n in flows.items() if ends[not has_ended] == segment}
+        shares = [(end, n / sum(counts.values())) for end, n in counts.items()]
+        told = sorted((each for each in shares if each[1] >= TOLD_SHARE), key=lambda each: -each[1])
+        linked = int(other) if pd.notna(other) else None
+        found.append(Event(link.event, int(segment), linked, told[:TOLD_SOURCES]))
+    return found

@@ -11,13 +11,14 @@ from segmentation_pipeline.interpretation.importance import (
     rank_by_variance,
     scaled_means,
 )
+from segmentation_pipeline.interpretation.phrases import Wording
 from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.report.charts.bars import grouped_bars
 from segmentation_pipeline.report.charts.canvas import Chart
 from segmentation_pipeline.report.colouring import Colouring
 
 TOP = 7
-METHODS = {"variance": "by variance", "forest": "by random forest"}
+METHODS = {"variance": "by variance", "forest": "by forest"}
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,13 @@ def top_column_charts(
     """A chart for each method, given rows like those of the `importances` table."""
     top = importances[importances["method"].isin(METHODS) & (importances["rank"] <= TOP)]
     means = scaled_means(shown, colouring.labels, top["column"].unique())
-    charts = []
-    for method, wording in METHODS.items():
+    charts, wording = [], Wording(shown)
+    for method, how in METHODS.items():
         columns = top.loc[top["method"] == method].sort_values("rank")["column"].tolist()
         name = f"{colouring.name.lower()}_by_{method}"
-        title = f"{colouring.name}: top columns {wording}"
-        charts.append(grouped_bars(name, title, columns, means, colouring))
+        title = f"{colouring.name}: top columns {how}"
+        labels = {column: wording.column(column) for column in columns}
+        charts.append(grouped_bars(name, title, labels, means, colouring))
     return charts
 
 

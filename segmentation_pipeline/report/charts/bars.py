@@ -1,5 +1,7 @@
 """Bar charts of the columns that tell groups apart."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -17,16 +19,16 @@ from segmentation_pipeline.report.charts.canvas import (
 )
 from segmentation_pipeline.report.colouring import Colouring
 
-BAR, GAP = 0.075, 0.07
+BAR, GAP = 0.06, 0.05
 STUB = 0.015  # a mean of 0 still shows as a bar, unlike a missing one
 LEVEL_WIDTH = 26
 SHAP_COLUMNS = 12
 
 
 def grouped_bars(
-    name: str, title: str, columns: list[str], means: pd.DataFrame, colouring: Colouring
+    name: str, title: str, columns: Mapping[str, str], means: pd.DataFrame, colouring: Colouring
 ) -> Chart:
-    """A bar for each group under each column, from the rows of `scaled_means`."""
+    """A bar for each group under each column's label, from the rows of `scaled_means`."""
     groups = colouring.listed
     values = {(row.column, row.label): row.value for row in means.itertuples()}
     levels = dict(zip(means["column"], means["level"], strict=True))
@@ -34,10 +36,10 @@ def grouped_bars(
     with drawing(title, legend_height(colouring) + block * len(columns) + LINE) as canvas:
         canvas.legend(colouring)
         tracks, bars, colours = [], [], []
-        for column in columns:
+        for column, label in columns.items():
             level = levels[column]
             suffix = f": {shorten(level, LEVEL_WIDTH)}" if pd.notna(level) else ""
-            canvas.label(MARGIN, canvas.top + LINE / 2, column, INNER, suffix)
+            canvas.label(MARGIN, canvas.top + LINE / 2, label, INNER, suffix)
             tracks.append((MARGIN, canvas.top + LINE, INNER, BAR * len(groups)))
             for at, group in enumerate(groups):
                 if pd.notna(value := values.get((column, group.label), np.nan)):
@@ -58,9 +60,9 @@ def shap_chart(ranking: pd.DataFrame) -> Chart | None:
     top = ranking[ranking["importance"] > 0].head(SHAP_COLUMNS)
     if top.empty:
         return None
-    start, step = 2.3, 0.25
+    start, step = 2.1, 0.25
     scale = (WIDTH - start - 0.55) / top["importance"].max()
-    with drawing("SHAP: what decides a customer's segment", step * len(top) + LINE) as canvas:
+    with drawing("SHAP: what decides the segment", step * len(top) + LINE) as canvas:
         bars = [(start - 0.01, canvas.top, 0.01, step * len(top))]
         for row in top.itertuples():
             middle, length = canvas.top + step / 2, row.importance * scale
@@ -69,6 +71,6 @@ def shap_chart(ranking: pd.DataFrame) -> Chart | None:
             bars.append((start, middle - 0.08, length, 0.16))
             canvas.top += step
         canvas.boxes(bars, [FAINT] + [MUTED] * len(top))
-        unit = "mean change in probability, in percentage points"
+        unit = "mean change in probability, in points"
         canvas.text(WIDTH - MARGIN, canvas.top + LINE * 0.6, unit, color=MUTED, ha="right")
         return canvas.chart("shap")

@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from PIL.Image import Image
 
-WIDTH, MARGIN = 5.2, 0.12  # two fit a laptop's screen, and one is still legible on a phone
+WIDTH, MARGIN = 4.0, 0.08  # across a phone of 390 px, the text is then 12 px
 INNER = WIDTH - 2 * MARGIN
 TITLE_HEIGHT, LINE = 0.42, 0.2
-DPI, FONT_SIZE = 150, 9.5
+DPI, FONT_SIZE = 160, 9.5
 INK, MUTED, FAINT = "#1c2430", "#5b6675", "#e3e6ea"
 WIDEST_LETTER = 1.25 * FONT_SIZE / 72  # a label that would fit in these needs no measuring
 LONGEST_LABEL = 90  # characters; even the narrowest fill the sheet by then
@@ -65,7 +65,7 @@ class Canvas:
         self._title, self._warned = title, warned
         self._labels: list[str] = []
         self.top = TITLE_HEIGHT  # where the next part goes
-        self.text(MARGIN, TITLE_HEIGHT / 2, title, size=FONT_SIZE + 1.5, weight="bold")
+        self.text(MARGIN, TITLE_HEIGHT / 2, title, size=FONT_SIZE + 0.5, weight="bold")
 
     def text(self, x: float, middle: float, text: str, **style: Any) -> None:
         self._figure.text(x, middle + 0.045, text, transform=self._inches, **style)
@@ -118,10 +118,12 @@ class Canvas:
         """Axes whose ticks and names also fit within `height`."""
         from matplotlib.ticker import MaxNLocator
 
-        axes = self._axes(0.8, height - 0.48, WIDTH - 0.8 - 2 * MARGIN)
+        axes = self._axes(0.7, height - 0.48, WIDTH - 0.7 - 2 * MARGIN)
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
-        self.text(0.8 + (WIDTH - 1) / 2, self.top + height - 0.08, across, ha="center", color=MUTED)
+        self.text(
+            0.7 + (WIDTH - 0.9) / 2, self.top + height - 0.08, across, ha="center", color=MUTED
+        )
         upright = {"rotation": 90, "ha": "center", "va": "center", "color": MUTED}
         self.text(MARGIN + 0.04, self.top + (height - 0.48) / 2, up, **upright)
         self.top += height

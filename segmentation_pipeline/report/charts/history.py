@@ -17,9 +17,9 @@ from segmentation_pipeline.report.charts.canvas import (
 )
 from segmentation_pipeline.report.colouring import LISTED, Colouring, segment_groups
 
-HEIGHT = 3.0
-DATE_ROOM = 0.26  # of the time shown, which is what one date's label covers
-NODE, NODE_GAP, LABEL_ROOM, FLOW_HEIGHT = 0.1, 0.26, 0.95, 2.6
+HEIGHT = 2.5
+DATE_ROOM = 0.36  # of the time shown, which is what one date's label covers
+NODE, NODE_GAP, LABEL_ROOM, FLOW_HEIGHT = 0.1, 0.3, 0.88, 2.0
 OTHERS, OUTSIDE = 2**31, 2**31 + 1  # nodes that sort after every segment id
 GREY = "#9aa3ae"
 
@@ -41,7 +41,7 @@ def sizes_chart(sizes: Mapping[dt.date, pd.DataFrame]) -> Chart:
         days = _spaced(counts.index.tolist())
         axes.set_xticks(days, [str(dt.date.fromordinal(day)) for day in days])
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.margins(x=0.1)
+        axes.margins(x=0.14)
         axes.set_ylim(0, counts.max(axis=None) * 1.08)
         return canvas.chart("sizes")
 
@@ -84,8 +84,8 @@ def flow_chart(
             for node, count in total.items():
                 name = {OUTSIDE: outside, OTHERS: "Others"}.get(node, f"Segment {node}")
                 middle = tops[node] + count * scale / 2
-                canvas.text(text_x, middle - 0.065, name, ha=align, size=9)
-                canvas.text(text_x, middle + 0.065, f"{count:,}", ha=align, size=8, color=MUTED)
+                canvas.text(text_x, middle - 0.075, name, ha=align)
+                canvas.text(text_x, middle + 0.075, f"{count:,}", ha=align, color=MUTED)
             free.append(tops.to_dict())
         ribbons, shades = [], []
         for (start, end), count in flows.items():

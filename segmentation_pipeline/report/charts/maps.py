@@ -5,8 +5,8 @@ import numpy as np
 from segmentation_pipeline.report.charts.canvas import Chart, drawing, legend_height
 from segmentation_pipeline.report.colouring import Colouring
 
-HEIGHT = 4.0
-INK_AREA = 30_000  # square points shared among the dots, so that a few customers still show
+HEIGHT = 3.2
+INK_AREA = 19_000  # square points shared among the dots, so that a few customers still show
 
 
 def map_chart(name: str, title: str, places: np.ndarray, colouring: Colouring) -> Chart:
@@ -15,7 +15,7 @@ def map_chart(name: str, title: str, places: np.ndarray, colouring: Colouring) -
         axes = canvas.bare_axes(HEIGHT)
         # Shuffled, so that in a sorted file the last segment does not cover the others.
         order = np.random.default_rng(0).permutation(len(places))
-        size = np.clip(INK_AREA / len(places), 4, 60)
+        size = np.clip(INK_AREA / len(places), 3, 40)
         across, up = places[order].T
         axes.scatter(across, up, s=size, c=dot_colours(colouring)[order], linewidths=0)
         axes.margins(0.05)

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import cycle
 from typing import Any
 
@@ -21,8 +20,8 @@ from segmentation_pipeline.report.charts.canvas import (
 )
 from segmentation_pipeline.report.colouring import CLUSTER_COLOURS
 
-HEIGHT = 2.9
-LEGEND_COLUMNS = 3
+HEIGHT = 2.4
+LEGEND_COLUMNS = 2
 TOO_PALE = ("#ffb3a7", "#9ff0e6", "#f5e900")  # for a thin line on white
 # An algorithm looks the same in every chart, and never like a segment.
 _COLOURS = cycle(colour for colour in CLUSTER_COLOURS if colour not in TOO_PALE)
@@ -31,6 +30,15 @@ STYLES: dict[str, dict[str, Any]] = {
     for name, colour, marker in zip(ALGORITHMS, _COLOURS, cycle("os^DvPX*"), strict=False)
 }
 RING: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 11, "fillstyle": "none", "lw": 0}
+MARK = "#c1121f"
+STAR: dict[str, Any] = {"color": MARK, "marker": "*", "markersize": 14, "lw": 0, "mec": "white"}
+UPRIGHT: dict[str, Any] = {"color": MARK, "marker": "|", "markersize": 11, "lw": 0}
+
+
+@dataclass(frozen=True)
+class Published:
+    k: int
+    algorithm: str | None  # None where the model is not of this sweep
 
 
 @dataclass(frozen=True)
@@ -41,21 +49,30 @@ class Curve:
     ringed: tuple[bool, ...]
 
 
-def elbow_chart(candidates: pd.DataFrame) -> Chart | None:
+def elbow_chart(candidates: pd.DataFrame, published: Published) -> Chart | None:
     """Costs are in each algorithm's own units, so each is shown as a share of its highest."""
     highest = candidates.groupby("algorithm")["cost"].transform("max")
     curves = _curves(candidates, 100 * candidates["cost"] / highest, "elbow")
-    return _by_k("elbow", "Elbow", "cost, % of its highest", "the bend", curves)
+    return _by_k("elbow", "Elbow", "cost, % of its highest", "the bend", curves, published)
 
 
-def silhouette_chart(candidates: pd.DataFrame) -> Chart | None:
+def silhouette_chart(candidates: pd.DataFrame, published: Published) -> Chart | None:
     curves = _curves(candidates, candidates["silhouette"], "selected")
-    return _by_k("silhouette", "Silhouette", "in its own space", "selected", curves)
+    return _by_k(
+        "silhouette", "Silhouette", "in its own space", "its best model", curves, published
+    )
 
 
-def calinski_harabasz_chart(candidates: pd.DataFrame) -> Chart | None:
+def calinski_harabasz_chart(candidates: pd.DataFrame, published: Published) -> Chart | None:
     curves = _curves(candidates, candidates["calinski_harabasz"], "selected")
-    return _by_k("calinski_harabasz", "Calinski-Harabasz", "variance ratio", "selected", curves)
+    return _by_k(
+        "calinski_harabasz",
+        "Calinski-Harabasz",
+        "variance ratio",
+        "its best model",
+        curves,
+        published,
+    )
 
 
 def k_distance_chart(curve: np.ndarray | None, candidates: pd.DataFrame) -> Chart | None:
@@ -63,7 +80,7 @@ def k_distance_chart(curve: np.ndarray | None, candidates: pd.DataFrame) -> Char
         return None
     chosen = candidates[(candidates["algorithm"] == "dbscan") & candidates["selected"]]
     eps = next((json.loads(params)["eps"] for params in chosen["params"]), None)
-    title = "DBSCAN: k-distance graph" + (f", eps = {eps:g}" if eps else "")
+    title = "DBSCAN: k-distance" + (f", eps = {eps:g}" if eps else "")
     with drawing(title, HEIGHT) as canvas:
         axes = canvas.axes(HEIGHT, "customers, sorted by that distance", "distance to k-th nearest")
         axes.plot(curve, color=INK, linewidth=1.5)
@@ -98,15 +115,22 @@ def _curves(candidates: pd.DataFrame, values: pd.Series, ring: str) -> tuple[Cur
     )
 
 
-@lru_cache(maxsize=1)  # the elbow is shown with the candidates, and is the report's first
-def _by_k(name: str, title: str, unit: str, ring: str, curves: tuple[Curve, ...]) -> Chart | None:
+def _by_k(
+    name: str, title: str, unit: str, ring: str, curves: tuple[Curve, ...], published: Published
+) -> Chart | None:
     from matplotlib.ticker import EngFormatter, MaxNLocator
 
     if not curves:
         return None
-    lines = -(-(len(curves) + 1) // LEGEND_COLUMNS)
+    starred = [
+        curve.values[curve.k.index(published.k)]
+        for curve in curves
+        if curve.algorithm == published.algorithm and published.k in curve.k
+    ]
+    lines = -(-(len(curves) + 2) // LEGEND_COLUMNS)
     with drawing(f"{title} by k", LINE * lines + 0.15 + HEIGHT) as canvas:
         keys = {curve.algorithm: STYLES[curve.algorithm] for curve in curves} | {ring: RING}
+        keys[f"published, k = {published.k}"] = STAR if starred else UPRIGHT
         for at, (key, style) in enumerate(keys.items()):
             line, column = divmod(at, LEGEND_COLUMNS)
             x, middle = MARGIN + column * INNER / LEGEND_COLUMNS, canvas.top + LINE * (line + 0.5)
@@ -121,6 +145,8 @@ def _by_k(name: str, title: str, unit: str, ring: str, curves: tuple[Curve, ...]
         values = np.concatenate([curve.values for curve in curves])
         rings = np.concatenate([curve.ringed for curve in curves])
         axes.plot(k[rings], values[rings], **RING)
+        axes.axvline(published.k, color=MARK, linewidth=1, zorder=1)
+        axes.plot([published.k] * len(starred), starred, **STAR)
         axes.xaxis.set_major_locator(MaxNLocator(11, integer=True, min_n_ticks=1))
         if values.max() >= 10_000:  # written out, such figures would run into the axis's name
             axes.yaxis.set_major_formatter(EngFormatter(sep=""))

@@ -1,4 +1,4 @@
-// Copying a rule, and unfolding the page for print.
+// Copying a rule, and unfolding it for a link or for print.
 (() => {
   for (const button of document.querySelectorAll(".copy")) {
     button.addEventListener("click", async () => {
@@ -12,6 +12,10 @@
       }
     });
     button.addEventListener("blur", () => { button.textContent = "Copy"; });
+  }
+
+  for (const link of document.querySelectorAll('a[href^="#rule-"]')) {
+    link.addEventListener("click", () => { document.querySelector(link.hash).open = true; });
   }
 
   let folded = [];

@@ -1,0 +1,87 @@
+"""What each sheet of the workbook holds. No customer's id is read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from segmentation_pipeline.customers import Customers
+from segmentation_pipeline.interpretation.phrases import Wording, is_calendar_year
+from segmentation_pipeline.report.outcomes import Outcome
+from segmentation_pipeline.report.workbook import ABOVE, BELOW, Cell, Sheet
+from segmentation_pipeline.report.worth import Worth
+
+PROFILE_ROWS = 1_000  # the `profiles` table has the rest
+MARKED_LIFT = 1.25  # or its inverse
+MARKED_GAP = 0.05  # a share must also be this far from the overall one
+NAME, FIGURE, TEXT = 44, 14, 90  # widths, in characters
+
+
+def summary_sheet(
+    summary: Any,
+    date: object,
+    segments: Sequence[Any],
+    worth: Worth | None,
+    outcomes: list[Outcome],
+) -> Sheet:
+    headings = ["Segment", "Name", "Customers", "Share of customers"]
+    headings += [f"Sum of {worth.title}", f"Share of {worth.title}"] if worth else []
+    headings += [*(outcome.label for outcome in outcomes), "Stability", "What sets it apart"]
+    rows = [
+        [
+            Cell(each.segment_id, "year"),
+            Cell(each.segment_name),
+            Cell(each.customers),
+            Cell(each.share, "share"),
+            *([Cell(each.value_total), Cell(each.value_share, "share")] if worth else []),
+            *(outcome_cell(outcome, outcome.value(each.segment_id)) for outcome in outcomes),
+            Cell(each.stability, "score"),
+            Cell(each.description),
+        ]
+        for each in segments
+    ]
+    title = f"{summary.rows_segmented:,} customers in {summary.k} segments, {date}"
+    notes = [*([worth.headline] if worth else []), summary.verdict]
+    widths = [11, NAME, *[FIGURE] * (len(headings) - 3), TEXT]
+    return Sheet("Summary", title, notes, widths, headings, rows)
+
+
+def outcome_cell(outcome: Outcome, value: float) -> Cell:
+    return Cell(value, "share" if outcome.is_rate else "number")
+
+
+def profiles_sheet(
+    profiles: pd.DataFrame, ranked: Sequence[str], segments: Sequence[Any], sample: Customers
+) -> Sheet:
+    """A row for each mean or level, with the columns that matter most at the top."""
+    wording, ids = Wording(sample), [each.segment_id for each in segments]
+    dates = {column.name for column in sample.columns if column.kind == "date"}
+    figures: dict[tuple[str, str | None], dict[int | None, float]] = {}
+    for row in profiles.itertuples():
+        key = row.column, row.level if isinstance(row.level, str) else None
+        figures.setdefault(key, {None: row.overall})[row.segment_id] = row.value
+    places = {name: at for at, name in enumerate(ranked)}
+    rows = []
+    for name, level in sorted(figures, key=lambda key: places.get(key[0], np.inf))[:PROFILE_ROWS]:
+        own, overall = figures[name, level], figures[name, level][None]
+        is_year = level is None and is_calendar_year(name, overall)
+        kind = "year" if is_year else "number" if level is None else "share"
+        what = level if level is not None else "Average days ago" if name in dates else "Average"
+        values = [own.get(each, np.nan) for each in ids]
+        cells = [Cell(value, kind, _fill(value, overall, kind)) for value in values]
+        rows.append([Cell(wording.column(name)), Cell(what), Cell(overall, kind), *cells])
+    notes = ["Purple is well above all customers, and grey well below."]
+    if len(figures) > PROFILE_ROWS:
+        notes.append(f"These are the first {PROFILE_ROWS:,} rows. The profiles table has all.")
+    named = [f"{each.segment_id}. {each.segment_name}" for each in segments]
+    headings = ["Column", "Level or measure", "All customers", *named]
+    widths = [34, 28, FIGURE, *[22] * len(named)]
+    return Sheet("Profiles", "Each segment beside all customers", notes, widths, headings, rows)
+
+
+def _fill(value: float, overall: float, kind: str) -> str | None:
+    if not (overall > 0 and value >= 0) or (kind == "share" and abs(value - overall) < MARKED_GAP):
+        return None
+    lift = value / overall
+    return ABOVE if lift >= MARKED_LIFT else BELOW if lift <= 1 / MARKED_LIFT else None
