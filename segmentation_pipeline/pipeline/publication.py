@@ -17,7 +17,7 @@ from segmentation_pipeline.storage.damage import find_damage
 from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.publishing import keep_replaced, publish
 from segmentation_pipeline.storage.purging import purge_drafts, purge_replaced
-from segmentation_pipeline.storage.schemas import FORMAT_VERSION, SUMMARY, TABLES
+from segmentation_pipeline.storage.schemas import SUMMARY, TABLES
 from segmentation_pipeline.storage.source import Option
 from segmentation_pipeline.storage.upgrading import upgrade_tables
 
@@ -47,8 +47,7 @@ def publish_snapshot(work: WorkArea, purge: Callable[[Unwanted], None]) -> list[
     highest = max(ledger.highest_id, int(segmentation.ids.max()))
     Ledger(highest, _ignored(work, ledger), revision + 1, source.run).save(work.staged)
     if revision == ledger.revision:  # else it is about to be refused
-        if ledger.format_version < FORMAT_VERSION:
-            upgrade_tables(store)
+        upgrade_tables(store)
         if source.purpose != "rebuild":
             unwanted = Unwanted.of(source.settings.columns.ignore, segmentation.columns)
             keep_replaced(store, work.date)

@@ -13,12 +13,18 @@ from segmentation_pipeline.embedding.maps import embed_customers
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Features, Space
+from segmentation_pipeline.history.alternatives import alternatives_table
 from segmentation_pipeline.history.checks import check_file
 from segmentation_pipeline.history.comparison import Comparison, compare
 from segmentation_pipeline.history.decision import require_keepable
 from segmentation_pipeline.history.inheritance import inherit_or_refit
 from segmentation_pipeline.history.matching import Membership
-from segmentation_pipeline.history.tables import columns_table, segment_figures, summary_table
+from segmentation_pipeline.history.tables import (
+    columns_table,
+    inherited_segments,
+    segment_figures,
+    summary_table,
+)
 from segmentation_pipeline.history.transitions import Transition
 from segmentation_pipeline.ingest.roles.steering import column_weights, value_column
 from segmentation_pipeline.interpretation import importance
@@ -26,7 +32,7 @@ from segmentation_pipeline.interpretation.descriptions import describe_segments
 from segmentation_pipeline.interpretation.names import name_segments
 from segmentation_pipeline.interpretation.outcomes import outcome_separation, outcomes_by_segment
 from segmentation_pipeline.interpretation.profiles import profile_segments
-from segmentation_pipeline.interpretation.rules import segment_rules
+from segmentation_pipeline.interpretation.rules import RULE_COLUMNS, segment_rules
 from segmentation_pipeline.interpretation.worth import churn_level, segment_worth
 from segmentation_pipeline.pipeline.backtesting import latest_backtest
 from segmentation_pipeline.pipeline.stage import SnapshotRun, Stages
@@ -120,7 +126,8 @@ def selected_models(
 ) -> Selection:
     """The best model of each algorithm, polished on all rows, and the champion among them."""
     spaces = {each.space: each for each in (features_euclidean, features_cosine, features_mixed)}
-    selection = select_models(list(sweeps.values()), spaces, encoder, run.source.settings)
+    settings = run.source.settings
+    selection = select_models(list(sweeps.values()), spaces, clean_customers, encoder, settings)
     return polish_models(selection, clean_customers, encoder)
 
 
@@ -209,12 +216,27 @@ def segments(
     seen, ids, used = segmentation.view(clean_customers), _ids(run), segmentation.encoder.used
     table = segment_figures(segmentation, seen, ids)
     table["description"] = table["segment_id"].map(describe_segments(seen, ids, used))
-    table = table.merge(segment_rules(seen, ids, used, _seed(run)), "left", "segment_id")
+    inherited = inherited_segments(segmentation, run.store, RULE_COLUMNS)
+    table = table.merge(segment_rules(seen, ids, used, _seed(run), inherited), "left", "segment_id")
     value = value_column(seen, run.source.settings)
     table = table.merge(segment_worth(seen, ids, value), "left", "segment_id")
     # A kept model can have a segment that nobody is in this time.
     table = table.fillna({"value_total": 0, "value_share": 0} if value else {})
     return table.fillna({"description": "No customer is in this segment.", "rule_sql": "1 = 0"})
+
+
+@STAGES.add("interpretation", tables=_ASSIGNED)
+def alternatives(
+    clean_customers: Customers,
+    encoder: Encoder,
+    selected_models: Selection,
+    segmentation: Segmentation,
+    run: SnapshotRun,
+) -> pd.DataFrame:
+    """The best cut at each k from 2 to 8 beside the published one, and how they nest."""
+    return alternatives_table(
+        selected_models.ladder, clean_customers, encoder, segmentation, _ids(run), name_segments
+    )
 
 
 @STAGES.add("interpretation", tables=_ASSIGNED)

@@ -104,6 +104,7 @@ class Segmentation:
     former: tuple[Former, ...] = ()  # the latest first
     vanished: tuple[Vanished, ...] = ()
     left_out: int = 0  # rows, by a filter or an erasure
+    has_alternatives: bool = False  # whether it was published with that table and `backtest`
     format_version: int = FORMAT_VERSION
 
     @property
