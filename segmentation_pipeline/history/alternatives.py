@@ -1,6 +1,6 @@
 """The `alternatives` table: today's best cut at each k, with the published model in its place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,19 +36,16 @@ def alternatives_table(
     )
     others = [rung for rung in ladder if rung.model.k != len(published.clusters)]
 
-    def label(encoded: Encoded) -> list[np.ndarray]:
-        return [r.model.label(r.model.view(encoded.compact, encoder))[0] for r in others]
-
     cuts = {len(published.clusters): published}
-    for rung, *parts in zip(others, *encoder.map_chunks(customers, label), strict=True):
-        order = by_size(found := np.concatenate(parts), rung.model.k)
-        numbers = np.zeros(rung.model.k, np.int32)
-        numbers[order] = np.arange(1, len(order) + 1)
-        names = name_segments(customers, numbers[found], encoder.used, {})
+    for rung, (members, order) in zip(
+        others, rung_members(others, customers, encoder), strict=True
+    ):
+        numbers = np.arange(1, len(order) + 1, dtype=np.int32)
+        names = name_segments(customers, members, encoder.used, {})
         cuts[rung.model.k] = _Named(
-            members=numbers[found],
-            clusters=numbers[order],
-            names=[names[number] for number in numbers[order].tolist()],
+            members=members,
+            clusters=numbers,
+            names=[names[number] for number in numbers.tolist()],
             stability=[rung.stability[cluster] for cluster in order],
         )
     table = pd.concat(
@@ -56,6 +53,21 @@ def alternatives_table(
         for k, cut in cuts.items()
     )
     return table.sort_values(["k", "cluster"], ignore_index=True)
+
+
+def rung_members(
+    rungs: Sequence[Rung], customers: Customers, encoder: Encoder
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each: every customer's cluster as the table numbers it, and the model's in that order."""
+
+    def label(encoded: Encoded) -> list[np.ndarray]:
+        return [r.model.label(r.model.view(encoded.compact, encoder))[0] for r in rungs]
+
+    for rung, *parts in zip(rungs, *encoder.map_chunks(customers, label), strict=True):
+        order = by_size(found := np.concatenate(parts), rung.model.k)
+        numbers = np.zeros(rung.model.k, np.int32)
+        numbers[order] = np.arange(1, len(order) + 1)
+        yield numbers[found], order
 
 
 def _rows(cut: _Named, coarser: _Named | None) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.features.borders import BorderSurvey
 from segmentation_pipeline.history.relatives import Published, Relatives
 from segmentation_pipeline.prediction.assigning import Placement, lacking, place
-from segmentation_pipeline.prediction.drift import NOTICEABLE, compare, shifts
+from segmentation_pipeline.prediction.drift import DRIFTED, NOTICEABLE, compare, shifts
 from segmentation_pipeline.prediction.segmentation import Fit
 from segmentation_pipeline.selection.merit import Cut, merit
 from segmentation_pipeline.selection.resampling import jaccard
@@ -141,9 +141,12 @@ def _weigh(old: Fit, fresh: Fit, fresh_has_gaps: bool, customers: Customers) -> 
     moved.append(compare("the segments' sizes", old.members, count_members(before, len(overlaps))))
     drifted = [shift for shift in moved if shift.beyond(NOTICEABLE)]
     if not drifted:
-        return Review(True, f"The data has not drifted since the model was fitted on {old.date}.")
+        return Review(
+            True, f"The model's columns have not drifted since it was fitted on {old.date}."
+        )
     most = max(drifted, key=lambda shift: shift.psi)
-    drift = f"The data has drifted (most in {most.column}, PSI {most.psi:.2f})"
+    how = "drifted" if most.psi >= DRIFTED else "shifted a little"
+    drift = f"The data has {how} since the fit of {old.date} (most in {most.column})"
     if gain := _gain(old, fresh, fresh_has_gaps, sample, before):
         return Review(False, f"{drift} and {gain}.")
     return Review(True, f"{drift}, but a fresh fit is not materially better.")

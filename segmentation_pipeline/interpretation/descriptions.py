@@ -106,6 +106,7 @@ def _stated(segments: SegmentTraits, group: int, wording: Wording) -> list[Trait
         for trait in segments.marked[group]
         if contrast.gap(trait.holds) >= STATED_CONTRAST
         and trait.form != "middle"  # its mean would look like everyone's
+        and len(trait.levels) <= 2
         and not any(trait.column == each.column or trait.follows_from(each) for each in named)
     ]
 

@@ -64,10 +64,14 @@ class _Rows:
             return []
         if not is_category(self._sample.values[name]):
             return list(self._means(name))
-        homes = ((self._repeated.get((name, level)), level) for level in self._levels(name))
-        return [
-            self._shares(h.column, h.label) if h else self._shares(name, own) for h, own in homes
-        ]
+        return [row for level in self._levels(name) for row in self._told(name, level)]
+
+    def _told(self, name: str, level: str) -> list[Row]:
+        """A level that repeats another column is told under that one."""
+        if not (home := self._repeated.get((name, level))):
+            return [self._shares(name, level)]
+        levels = self._levels(home.column) if home.is_flag else [home.label]
+        return [self._shares(home.column, each) for each in levels]
 
     def _own(self, name: str) -> pd.DataFrame:
         return self._profiles.iloc[self._places[name]]

@@ -9,6 +9,7 @@ from upath import UPath
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.headers.labels import spelt_out
+from segmentation_pipeline.history.alternatives import rung_members
 from segmentation_pipeline.interpretation.descriptions import segment_facts
 from segmentation_pipeline.interpretation.groups import SegmentSample
 from segmentation_pipeline.interpretation.phrases import Wording
@@ -22,7 +23,8 @@ from segmentation_pipeline.report.cloud import cloud_data
 from segmentation_pipeline.report.colouring import by_cluster, by_segment
 from segmentation_pipeline.report.draft import summary_lines
 from segmentation_pipeline.report.heat_map import heat_map
-from segmentation_pipeline.report.outcomes import headline_outcomes
+from segmentation_pipeline.report.ladder import Ladder, build_ladder
+from segmentation_pipeline.report.outcomes import Outcome, headline_outcomes
 from segmentation_pipeline.report.rendering import render
 from segmentation_pipeline.report.rule_text import rule_query
 from segmentation_pipeline.report.snapshot import Snapshot
@@ -34,8 +36,9 @@ from segmentation_pipeline.selection.polishing import label_customers
 from segmentation_pipeline.storage.files import write_bytes
 
 TABLES_READ = (
-    "assignments", "backtest", "candidates", "columns", "drift", "embeddings", "importances",
-    "lineage", "migrations", "outcomes", "profiles", "quality", "rejected_rows", "segments",
+    "alternatives", "assignments", "backtest", "candidates", "columns", "drift", "embeddings",
+    "importances", "lineage", "migrations", "outcomes", "profiles", "quality", "rejected_rows",
+    "segments",
 )  # fmt: skip
 WORKBOOK = "segments.xlsx"
 OUTCOMES = 6  # on a card; the `outcomes` table has them all
@@ -79,6 +82,7 @@ def build_report(snapshot: Snapshot) -> Report:
             story["summary"], snapshot.date, rows, story["worth"], story["outcomes"]
         ),
         sheets.profiles_sheet(profiles, ranked, rows, sample),
+        sheets.ladder_sheet(story["ladder"]),
     ]
     return Report(*render(contents), workbook(book, snapshot.date))
 
@@ -88,14 +92,18 @@ def _story(snapshot: Snapshot, segments: pd.DataFrame) -> Mapping[str, Any]:
     tables, segmentation = snapshot.tables, snapshot.segmentation
     seen, ids = segmentation.view(snapshot.customers), tables.segment_ids
     summary = next(snapshot.summary.itertuples())
-    worth = Worth.of(summary, segments)
+    worth, outcomes = (
+        Worth.of(summary, segments),
+        headline_outcomes(tables.read("outcomes"))[:OUTCOMES],
+    )
     return {
         "date": snapshot.date,
         "summary": summary,
         "segments": {row.segment_id: row for row in segments.itertuples()},
         "facts": segment_facts(seen, ids, segmentation.encoder.used),
         "worth": worth and replace(worth, title=" ".join(spelt_out(worth.title))),
-        "outcomes": headline_outcomes(tables.read("outcomes"))[:OUTCOMES],
+        "outcomes": outcomes,
+        "ladder": _ladder(snapshot, next(iter(outcomes), None)),
         "backtest": Backtest.of(tables.read("backtest")),
         "draft": list(summary_lines(snapshot.comparison)) if snapshot.is_draft else None,
         "comparison": snapshot.comparison,
@@ -105,6 +113,17 @@ def _story(snapshot: Snapshot, segments: pd.DataFrame) -> Mapping[str, Any]:
         "fitted_on": segmentation.fit.date,
         "pin": segmentation.fit.recipe.select,
     }
+
+
+def _ladder(snapshot: Snapshot, outcome: Outcome | None) -> Ladder:
+    tables, k = snapshot.tables, len(snapshot.segmentation.segments)
+    others = [rung for rung in snapshot.selection.ladder if rung.model.k != k]
+    placed = rung_members(others, snapshot.customers, snapshot.encoder)
+    members = {rung.model.k: own for rung, (own, _) in zip(others, placed, strict=True)}
+    seen = snapshot.segmentation.view(snapshot.customers)
+    return build_ladder(
+        tables.read("alternatives"), members | {k: tables.segment_ids}, seen, outcome
+    )
 
 
 def _pictures(

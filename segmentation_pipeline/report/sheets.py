@@ -8,6 +8,8 @@ import pandas as pd
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.phrases import Wording, is_calendar_year
+from segmentation_pipeline.interpretation.rounding import percent
+from segmentation_pipeline.report.ladder import Ladder
 from segmentation_pipeline.report.outcomes import Outcome
 from segmentation_pipeline.report.workbook import ABOVE, BELOW, Cell, Sheet
 from segmentation_pipeline.report.worth import Worth
@@ -30,12 +32,12 @@ def summary_sheet(
     headings += [*(outcome.label for outcome in outcomes), "Stability", "What sets it apart"]
     rows = [
         [
-            Cell(each.segment_id, "year"),
+            Cell(each.segment_id, "plain"),
             Cell(each.segment_name),
             Cell(each.customers),
             Cell(each.share, "share"),
             *([Cell(each.value_total), Cell(each.value_share, "share")] if worth else []),
-            *(outcome_cell(outcome, outcome.value(each.segment_id)) for outcome in outcomes),
+            *(_outcome_cell(outcome, outcome.value(each.segment_id)) for outcome in outcomes),
             Cell(each.stability, "score"),
             Cell(each.description),
         ]
@@ -47,7 +49,7 @@ def summary_sheet(
     return Sheet("Summary", title, notes, widths, headings, rows)
 
 
-def outcome_cell(outcome: Outcome, value: float) -> Cell:
+def _outcome_cell(outcome: Outcome, value: float) -> Cell:
     return Cell(value, "share" if outcome.is_rate else "number")
 
 
@@ -66,7 +68,7 @@ def profiles_sheet(
     for name, level in sorted(figures, key=lambda key: places.get(key[0], np.inf))[:PROFILE_ROWS]:
         own, overall = figures[name, level], figures[name, level][None]
         is_year = level is None and is_calendar_year(name, overall)
-        kind = "year" if is_year else "number" if level is None else "share"
+        kind = "plain" if is_year else "number" if level is None else "share"
         what = level if level is not None else "Average days ago" if name in dates else "Average"
         values = [own.get(each, np.nan) for each in ids]
         cells = [Cell(value, kind, _fill(value, overall, kind)) for value in values]
@@ -85,3 +87,29 @@ def _fill(value: float, overall: float, kind: str) -> str | None:
         return None
     lift = value / overall
     return ABOVE if lift >= MARKED_LIFT else BELOW if lift <= 1 / MARKED_LIFT else None
+
+
+def ladder_sheet(ladder: Ladder) -> Sheet:
+    outcomes = [ladder.outcome] if ladder.outcome else []
+    headings = ["Segments", "Published", "Group", "Name", "Customers", "Share of customers"]
+    headings += [*(outcome.label for outcome in outcomes), "Stability"]
+    headings += ["With one fewer, mostly in", "Its customers' published segments"]
+    rows = [
+        [
+            Cell(k, fill=ABOVE if k == ladder.k else None),
+            Cell("Yes" if k == ladder.k else None),
+            Cell(cluster.number, "plain"),
+            Cell(cluster.name),
+            Cell(cluster.customers),
+            Cell(cluster.share, "share"),
+            *(_outcome_cell(outcome, cluster.outcome) for outcome in outcomes),
+            Cell(cluster.stability, "score"),
+            Cell(cluster.parent),
+            Cell(", ".join(f"{percent(share)} in {each}" for each, share in cluster.told_sources)),
+        ]
+        for k, clusters in ladder.rungs.items()
+        for cluster in sorted(clusters, key=lambda each: each.number)
+    ]
+    notes = ["The best cut into each number of segments. To publish one, run with --k."]
+    widths = [12, 12, 9, NAME, *[FIGURE] * (len(headings) - 6), NAME, 34]
+    return Sheet("Ladder", "With fewer or more segments", notes, widths, headings, rows)

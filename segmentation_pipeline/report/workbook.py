@@ -12,7 +12,7 @@ from segmentation_pipeline.interpretation.phrases import shorten
 
 TEXT_WIDTH = 2_000  # well within what a cell holds
 LINE_HEIGHT = 15  # points
-FORMATS = {"count": "#,##0", "share": "0.0%", "score": "0.00", "number": "#,##0.00", "year": "0"}
+FORMATS = {"count": "#,##0", "share": "0.0%", "score": "0.00", "number": "#,##0.00", "plain": "0"}
 HEADING = {"bold": True, "bg_color": "#1c2430", "font_color": "#ffffff"}
 ABOVE, BELOW = "#d9ccf1", "#e4dfd5"
 
