@@ -8,6 +8,7 @@ import numpy as np
 from segmentation_pipeline.columns import Reason
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.headers.labels import capitalised
+from segmentation_pipeline.interpretation.degrees import SLIGHTLY
 from segmentation_pipeline.interpretation.groups import Groups, ratio
 from segmentation_pipeline.interpretation.measures import measure_of
 from segmentation_pipeline.interpretation.names import naming_traits
@@ -76,9 +77,8 @@ def segment_facts(
     basics = [name for name in BASICS if customers.from_orders and name in customers.values]
     facts = {}
     for group, segment_id in enumerate(ids):
-        traits = [
-            trait for trait in _stated(segments, group, wording) if trait.column not in basics
-        ]
+        named = [] if basics else naming_traits(segments, group, wording)
+        traits = [trait for trait in _stated(segments, group, named) if trait.column not in basics]
         traits = traits[: STATED_TRAITS - len(basics)]
         minorities = [
             trait
@@ -98,14 +98,15 @@ def _description(facts: Sequence[Fact]) -> str:
     return " ".join([*opening, *map(str, facts)])
 
 
-def _stated(segments: SegmentTraits, group: int, wording: Wording) -> list[Trait]:
+def _stated(segments: SegmentTraits, group: int, named: list[Trait]) -> list[Trait]:
     """Those that its name is made of, then the most marked of the rest."""
-    contrast, named = Contrast.of(segments.sample, group), naming_traits(segments, group, wording)
+    contrast = Contrast.of(segments.sample, group)
     return named + [
         trait
         for trait in segments.marked[group]
         if contrast.gap(trait.holds) >= STATED_CONTRAST
         and trait.form != "middle"  # its mean would look like everyone's
+        and trait.degree != SLIGHTLY
         and len(trait.levels) <= 2
         and not any(trait.column == each.column or trait.follows_from(each) for each in named)
     ]
@@ -162,8 +163,9 @@ class _Figures:
         sums, known = self._tally(name).T
         here, overall = sums[group] / known[group], float(ratio(sums.sum(), known.sum()))
         measure = measure_of(self.columns[name], overall, self.wording, self.customers.date)
-        shown = measure.show(here), measure.show(overall)
-        is_above = bool(here > overall) if shown[0] != shown[1] and measure.has_size else None
+        shown = measure.show(here), measure.figure(overall)
+        differs = measure.figure(here) != shown[1] and measure.has_size
+        is_above = bool(here > overall) if differs else None
         return Fact(name, shorten(measure.label, TEXT_WIDTH), *shown, is_above, measure.said)
 
     def share(self, trait: Trait, group: int, is_minority: bool = False) -> Fact:
@@ -198,7 +200,9 @@ class _Figures:
         if self.columns[trait.column].kind == "category":
             return tally[:, -1]
         ones, known = tally.T
-        return {"missing": sizes - known, "zero": known - ones}.get(trait.form, ones)
+        if trait.form == "missing":
+            return sizes - known
+        return known - ones if trait.form == "zero" else ones
 
     def _typical(self, trait: Trait, group: int) -> Fact:
         """The median answer on a scale."""

@@ -1,12 +1,15 @@
 """How the mean of a column is labelled and written."""
 
 import datetime as dt
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from segmentation_pipeline.columns import Column, Reason
 from segmentation_pipeline.interpretation.phrases import Wording, is_calendar_year
 from segmentation_pipeline.interpretation.rounding import date_before, percent, plain_number
+
+NEGLIGIBLE = 0.01  # of the overall mean
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ _FROM_ORDERS = {
 def measure_of(column: Column, typical: float, wording: Wording, snapshot: dt.date) -> Measure:
     label = wording.column(column.name)
     if column.reason == Reason.BUILT and column.name in _FROM_ORDERS:
-        return _FROM_ORDERS[column.name]
+        built = _FROM_ORDERS[column.name]
+        return replace(built, figure=_beside(typical)) if built.figure is plain_number else built
     if column.reason == Reason.SHARE and column.reading:
         level = f"{wording.column(column.about or '')} {column.reading.levels[0]}"
         return Measure(f"{level}, share of purchases", percent, "{}: {}")
@@ -51,4 +55,19 @@ def measure_of(column: Column, typical: float, wording: Wording, snapshot: dt.da
         return Measure(label, lambda days: date_before(snapshot, days).isoformat(), has_size=False)
     if is_calendar_year(column.name, typical):
         return Measure(label, "{:.0f}".format, has_size=False)
-    return Measure(label, percent, "{}: {}") if wording.is_flag(column.name) else Measure(label)
+    return (
+        Measure(label, percent, "{}: {}")
+        if wording.is_flag(column.name)
+        else Measure(label, _beside(typical))
+    )
+
+
+def _beside(typical: float) -> Callable[[float], str]:
+    """Beside an overall 693, a mean of 0.389 is 0."""
+
+    def figure(value: float) -> str:
+        if abs(value) < NEGLIGIBLE * abs(typical) < math.inf:
+            value = round(value, max(2 - math.floor(math.log10(abs(typical))), 0))
+        return plain_number(value)
+
+    return figure

@@ -9,7 +9,7 @@ import pandas as pd
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import is_category
-from segmentation_pipeline.interpretation.measures import measure_of
+from segmentation_pipeline.interpretation.measures import NEGLIGIBLE, measure_of
 from segmentation_pipeline.interpretation.phrases import Wording
 from segmentation_pipeline.interpretation.repeats import repeated_levels
 from segmentation_pipeline.interpretation.rounding import percent
@@ -112,13 +112,13 @@ class _Rows:
         overall = own["overall"].iloc[0]
         (column,) = (each for each in self._sample.columns if each.name == name)
         measure = measure_of(column, overall, self._wording, self._sample.date)
-        has_lift = measure.has_size and overall > 0 and (means >= 0).all()
+        has_lift = measure.has_size and overall > 0 and (means >= -NEGLIGIBLE * overall).all()
         # A heavy tail inflates the spread, so means that are far apart as a ratio count too.
         is_wide = has_lift and means.max() >= FULL_SHADE * means.min()
         if not spread or (np.ptp(means) < LEAST_SPREAD * spread and not is_wide):
             return
         if has_lift:
-            lifts = means / overall
+            lifts = means.clip(0) / overall
             by_ratio = np.log(lifts.clip(1 / FULL_SHADE, FULL_SHADE)) / np.log(FULL_SHADE)
         else:
             lifts, by_ratio = np.full(len(means), np.nan), np.zeros(len(means))

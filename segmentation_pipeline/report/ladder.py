@@ -23,7 +23,8 @@ class Cluster:
     share: float
     stability: float
     parent: str | None  # its main source among one fewer
-    outcome: float  # NaN without one
+    outcome: float  # NaN without one, as is the next
+    value_share: float
     sources: dict[int, float]  # the share of it that is in each published segment
 
     @property
@@ -98,11 +99,13 @@ def build_ladder(
     members: Mapping[int, np.ndarray],
     customers: Customers,
     outcome: Outcome | None,
+    value_column: str | None,
 ) -> Ladder:
     """`members` has, for each k of `alternatives`, every customer's cluster."""
     k = int(alternatives.loc[alternatives["published"], "k"].iloc[0])
     values = _outcome_values(customers, outcome)
     known = np.flatnonzero(~np.isnan(values))
+    worth = np.nan_to_num(customers.values[value_column].to_numpy()) if value_column else None
     names = {(row.k, row.cluster): row.name for row in alternatives.itertuples()}
     ids = np.sort(alternatives.loc[alternatives["published"], "cluster"].to_numpy())
     published, rungs = np.searchsorted(ids, members[k]), {}
@@ -110,6 +113,7 @@ def build_ladder(
         width, scored = int(rows["cluster"].max()) + 1, members[size][known]
         counts = crosstab(members[size], published, width, len(ids))
         means = ratio(np.bincount(scored, values[known], width), np.bincount(scored, None, width))
+        totals = np.zeros(width) if worth is None else np.bincount(members[size], worth, width)
         places = ratio(counts @ np.arange(len(ids)), counts.sum(axis=1))
         rungs[int(size)] = [
             Cluster(
@@ -122,6 +126,7 @@ def build_ladder(
                 if pd.notna(row.parent_cluster)
                 else None,
                 outcome=float(means[row.cluster]),
+                value_share=float(ratio(totals[row.cluster], totals.sum())),
                 sources={
                     segment: count / row.customers
                     for segment, count in zip(ids.tolist(), counts[row.cluster], strict=True)

@@ -82,7 +82,7 @@ def build_report(snapshot: Snapshot) -> Report:
             story["summary"], snapshot.date, rows, story["worth"], story["outcomes"]
         ),
         sheets.profiles_sheet(profiles, ranked, rows, sample),
-        sheets.ladder_sheet(story["ladder"]),
+        sheets.ladder_sheet(story["ladder"], story["worth"]),
     ]
     return Report(*render(contents), workbook(book, snapshot.date))
 
@@ -103,7 +103,9 @@ def _story(snapshot: Snapshot, segments: pd.DataFrame) -> Mapping[str, Any]:
         "facts": segment_facts(seen, ids, segmentation.encoder.used),
         "worth": worth and replace(worth, title=" ".join(spelt_out(worth.title))),
         "outcomes": outcomes,
-        "ladder": _ladder(snapshot, next(iter(outcomes), None)),
+        "ladder": _ladder(
+            snapshot, next(iter(outcomes), None), summary.value_column if worth else None
+        ),
         "backtest": Backtest.of(tables.read("backtest")),
         "draft": list(summary_lines(snapshot.comparison)) if snapshot.is_draft else None,
         "comparison": snapshot.comparison,
@@ -115,14 +117,14 @@ def _story(snapshot: Snapshot, segments: pd.DataFrame) -> Mapping[str, Any]:
     }
 
 
-def _ladder(snapshot: Snapshot, outcome: Outcome | None) -> Ladder:
+def _ladder(snapshot: Snapshot, outcome: Outcome | None, value_column: str | None) -> Ladder:
     tables, k = snapshot.tables, len(snapshot.segmentation.segments)
     others = [rung for rung in snapshot.selection.ladder if rung.model.k != k]
     placed = rung_members(others, snapshot.customers, snapshot.encoder)
     members = {rung.model.k: own for rung, (own, _) in zip(others, placed, strict=True)}
     seen = snapshot.segmentation.view(snapshot.customers)
     return build_ladder(
-        tables.read("alternatives"), members | {k: tables.segment_ids}, seen, outcome
+        tables.read("alternatives"), members | {k: tables.segment_ids}, seen, outcome, value_column
     )
 
 
@@ -180,6 +182,7 @@ def _data(snapshot: Snapshot, segments: pd.DataFrame) -> Mapping[str, Any]:
             row.segment_id: rule_query(row.rule_sql, snapshot.date, complete)
             for row in segments.itertuples()
         },
+        "from_orders": seen.from_orders,
         "checks": data_notes.check_results(tables.read("quality")),
         "columns": list(tables.read("columns").itertuples()),
         "set_aside": data_notes.rows_set_aside(tables.read("rejected_rows", ["row", "reason"])),

@@ -89,9 +89,10 @@ def _fill(value: float, overall: float, kind: str) -> str | None:
     return ABOVE if lift >= MARKED_LIFT else BELOW if lift <= 1 / MARKED_LIFT else None
 
 
-def ladder_sheet(ladder: Ladder) -> Sheet:
+def ladder_sheet(ladder: Ladder, worth: Worth | None) -> Sheet:
     outcomes = [ladder.outcome] if ladder.outcome else []
     headings = ["Segments", "Published", "Group", "Name", "Customers", "Share of customers"]
+    headings += [f"Share of {worth.title}"] if worth else []
     headings += [*(outcome.label for outcome in outcomes), "Stability"]
     headings += ["With one fewer, mostly in", "Its customers' published segments"]
     rows = [
@@ -102,6 +103,7 @@ def ladder_sheet(ladder: Ladder) -> Sheet:
             Cell(cluster.name),
             Cell(cluster.customers),
             Cell(cluster.share, "share"),
+            *([Cell(cluster.value_share, "share")] if worth else []),
             *(_outcome_cell(outcome, cluster.outcome) for outcome in outcomes),
             Cell(cluster.stability, "score"),
             Cell(cluster.parent),

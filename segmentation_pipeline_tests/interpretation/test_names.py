@@ -32,6 +32,20 @@ def descriptions(customers, ids):
         ("age", [25, 60], ["Younger", "Older"]),
         ("birth_year", [1999, 1950], ["Younger", "Older"]),
         ("signup_date", [10, 900], ["Recent signup", "Early signup"]),
+        ("NumOfProducts", [1, 4], ["Few products", "Many products"]),
+        ("Refund Count", [1, 9], ["Few refunds", "Many refunds"]),
+        ("CREDITSCORE", [500, 800], ["Low credit score", "High credit score"]),
+        (
+            "avg_txn_amt",
+            [5, 50],
+            ["Low average transaction amount", "High average transaction amount"],
+        ),
+        ("days_since_last_visit", [5, 300], ["Recent visit", "Long since last visit"]),
+        ("day", [3, 28], ["Early in the month", "Late in the month"]),
+        ("SeniorCitizen", ["1", "0"], ["Senior citizen", "Not senior citizen"]),
+        ("newsletter", [1, 0], ["With newsletter", "No newsletter"]),
+        ("tasty", ["Yes", "No"], ["Tasty", "Not tasty"]),
+        ("M", ["1", "0"], ["Marked M", "Not marked M"]),
         ("größe", [1, 9], ["Low größe", "High größe"]),
     ],
 )
@@ -58,9 +72,7 @@ def test_a_fact_repeated_across_columns_is_named_once_by_its_own_column():
     }
     customers = customers_of(data)
     assert names(customers, HALVES)[1] == "No car"
-    assert (
-        descriptions(customers, HALVES)[1] == "In this segment, Car is “No” for 100% (50% overall)."
-    )
+    assert descriptions(customers, HALVES)[1] == "No car: 100%, against 50% overall."
 
 
 def test_kept_names_stay_and_are_not_reused():
@@ -89,7 +101,9 @@ def test_long_levels_that_start_alike_give_short_distinct_names():
 
 def test_a_description_gives_figures_in_the_users_units():
     customers = customers_of({"order_value": np.where(HALVES == 1, 12.5, 2987.5)})
-    assert "order_value averages 12.5 (1,500 overall)" in descriptions(customers, HALVES)[1]
+    assert (
+        descriptions(customers, HALVES)[1] == "Order value: 12 on average, against 1,500 overall."
+    )
 
 
 def test_an_over_represented_minority_is_mentioned_only_where_it_is():
@@ -97,5 +111,69 @@ def test_an_over_represented_minority_is_mentioned_only_where_it_is():
     retired = np.where((ids == 9) & (np.arange(900) < 270), "yes", "no")
     data = base.values.assign(retired=retired)
     text = descriptions(customers_of(data, outcomes=["left"], descriptors=["retired"]), ids)
-    assert "retired “yes” (30%, against 10% overall)" in text[9]
-    assert "retired" not in text[2] + text[5] and "left" not in text[5]
+    assert "Retired: 30%, against 10% overall." in text[9]
+    assert "Retired" not in text[2] + text[5] and "left" not in text[5].lower()
+
+
+@pytest.mark.parametrize(
+    ("headers", "expected"),
+    [
+        (["Total_Trans_Amt", "Total_Trans_Ct"], ["High transaction amount", "Many transactions"]),
+        (["TotalCharges", "MonthlyCharges"], ["High total charges", "High monthly charges"]),
+        (
+            ["visit_num_total_ever_app", "visit_num_total_ever_store"],
+            ["Many app visits", "Many store visits"],
+        ),
+        (
+            ["Please rate our service on: speed", "Please rate our service on: manners"],
+            ["High speed", "High manners"],
+        ),
+        (
+            ["How likely are you to recommend us to a friend or a colleague?", "x"],
+            ["High likelihood to recommend us", "High x"],
+        ),
+    ],
+)
+def test_a_header_is_named_by_the_words_that_tell_it_from_its_siblings(headers, expected):
+    customers = customers_of(dict.fromkeys(headers, HALVES * 20))
+    assert [name_segments(customers, HALVES, [each], {})[2] for each in headers] == expected
+
+
+def test_flags_that_exclude_each_other_are_levels():
+    customers = customers_of({"Plan_Gold": HALVES - 1, "Plan_Basic": 2 - HALVES})
+    assert name_segments(customers, HALVES, ["Plan_Gold"], {})[2] == "Gold plan"
+
+
+def test_words_have_degrees_and_the_strongest_goes_to_the_furthest():
+    ids = np.repeat([1, 2, 3], [140, 40, 20])
+    given = names(customers_of({"spend": np.repeat([10, 10, 900], [140, 40, 20])}), ids)
+    assert given[3] == "Very high spend"
+    months = np.repeat([2, 14, 60], [60, 60, 80])
+    given = names(customers_of({"tenure": months}), np.repeat([1, 2, 3], [60, 60, 80]))
+    assert given[1] == "Short tenure" and "Short" not in given[2]
+
+
+def test_a_trait_goes_to_the_segment_that_has_it_most():
+    rng, ids = np.random.default_rng(0), np.repeat([1, 2, 3], [200, 200, 600])
+    data = {
+        "tenure": rng.normal(np.array([0, 5, 25, 60])[ids], 3),
+        "plan": np.where(rng.random(1000) < np.array([0, 0.2, 0.8, 0.2])[ids], "Flex", "Fixed"),
+    }
+    given = names(customers_of(data), ids)
+    assert given[1].lower().startswith(("short tenure", "very short tenure"))
+    assert given[2].startswith("Flex plan")
+
+
+def test_a_name_is_never_cut_within_a_word():
+    header = "considerably_overcomplicated_administrative_classification_of_accounts"
+    for name in names(customers_of({header: HALVES}), HALVES).values():
+        assert {*name.split()[1:]} <= {*header.split("_")}
+
+
+def test_a_denial_comes_last_so_that_it_covers_nothing_else():
+    rng = np.random.default_rng(0)
+    golf, skiing = (
+        np.where(rng.random(200) < np.where(HALVES == 1, *odds), "yes", "no")
+        for odds in ((0.02, 0.9), (0.8, 0.2))
+    )
+    assert names(customers_of({"golf": golf, "skiing": skiing}), HALVES)[1] == "Skiing, no golf"

@@ -1,7 +1,9 @@
 import shutil
 
+import duckdb
 import pytest
 
+from segmentation_pipeline.report.charts.canvas import FONT_SIZE, WIDTH
 from segmentation_pipeline_tests.report.awkward import CJK, DATES, LEVELS, MARKUP, MONEY, report_of
 from segmentation_pipeline_tests.running import table
 
@@ -45,11 +47,31 @@ def middle_of_cloud(page):
 
 
 def test_users_text_stays_text(page, published):
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     shown = page.inner_text("body")
     assert all(text in shown for text in (MARKUP, MONEY, CJK, *LEVELS))
     assert page.evaluate("window.ran") is None
-    rules = table(published, "segments", DATES[-1]).rule_sql.tolist()
-    assert page.locator(".rule pre").all_text_contents() == rules
+
+
+def test_a_copied_rule_selects_its_segment_in_this_snapshot_only(page, published):
+    files = published / "customers" / "*" / "*.parquet"
+    with duckdb.connect() as database:
+        database.execute(f"CREATE VIEW customers AS FROM '{files}'")
+        queries = page.locator(".rule pre").all_text_contents()
+        found = [len(database.execute(query).fetchall()) for query in queries]
+    assert found == table(published, "segments", DATES[-1]).customers.tolist()
+
+
+def test_a_cards_link_opens_its_rule(page):
+    page.click("#segment-2 >> text=SQL rule")
+    assert page.locator("#rule-2 pre").is_visible()
+
+
+def test_a_phone_shows_every_cell_of_the_heat_map_and_legible_charts(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    ends = page.locator(".heat td").evaluate_all("all => all.map(td => td.getBoundingClientRect())")
+    assert ends and all(cell["width"] > 30 and cell["right"] <= 390 for cell in ends)
+    assert page.locator("#maps img").first.bounding_box()["width"] / WIDTH * FONT_SIZE / 72 > 11.5
 
 
 @pytest.mark.parametrize("width", [360, 1280])

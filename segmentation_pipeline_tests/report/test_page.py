@@ -4,6 +4,7 @@ import shutil
 
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 from PIL import Image
 
 from segmentation_pipeline_tests.report.awkward import DATES, MARKUP, report_of
@@ -20,13 +21,13 @@ def test_sections_come_in_order_and_history_only_once_there_is_one(published):
         re.findall(r'<section id="(\w+)"', report_of(published, date).read_text()) for date in DATES
     )
     assert first == ["segments", "differences", "maps", "model", "data"]
-    assert second == [*first, "time"]
+    assert second == [*first[:3], "time", *first[3:]]
 
 
 def test_the_verdict_names_the_segment_that_leaves(published):
     smallest = table(published, "segments", DATES[-1]).nsmallest(1, "customers").iloc[0]
     expected = f"highest in {smallest.segment_id} {smallest.segment_name} , at 100%"
-    assert "churn: yes is 25% overall" in words(report_of(published))
+    assert "Churn is 25% overall" in words(report_of(published))
     assert expected in words(report_of(published))
 
 
@@ -51,7 +52,36 @@ def test_every_chart_is_also_a_file(published):
 
 def test_an_equal_run_gives_the_same_bytes(published, tmp_path):
     segmentation("run", published.parent / f"customers_{DATES[0]}.csv", "--out", tmp_path)
-    assert report_of(tmp_path, DATES[0]).read_bytes() == report_of(published, DATES[0]).read_bytes()
+    for name in "report.html", "segments.xlsx":
+        again, first = (report_of(out, DATES[0]).with_name(name) for out in (tmp_path, published))
+        assert again.read_bytes() == first.read_bytes()
+
+
+def test_the_workbook_agrees_with_the_tables_and_holds_no_ids(published):
+    book = load_workbook(report_of(published).with_name("segments.xlsx"))
+    assert book.sheetnames == ["Summary", "Profiles", "Ladder"]
+    segments, ladder = (table(published, name, DATES[-1]) for name in ("segments", "alternatives"))
+    summary, rungs = (
+        [row for row in book[name].values if isinstance(row[0], int)]
+        for name in ("Summary", "Ladder")
+    )
+    assert [row[2] for row in summary] == segments.customers.tolist()
+    assert [row[4] for row in rungs] == ladder.customers.tolist()
+    assert "ZQ-" not in str([list(sheet.values) for sheet in book])
+
+
+def test_the_page_answers_why_before_it_turns_to_analysts(published):
+    plain = (
+        words(report_of(published)).rpartition("Why these segments")[2].partition("For analysts")[0]
+    )
+    assert "With one fewer" in plain and "merge into" in plain and "splits into" in plain
+    assert not re.search("silhouette|gate|border|merit", plain)
+
+
+def test_a_steady_table_is_not_said_to_have_drifted(published):
+    assert not table(published, "drift", DATES[-1]).drifted.any()
+    assert "No column has drifted" in words(report_of(published))
+    assert "data has drifted" not in words(report_of(published))
 
 
 def test_a_rerun_shows_no_later_snapshot(published, tmp_path):

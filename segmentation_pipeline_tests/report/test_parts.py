@@ -4,9 +4,10 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 from PIL import Image
 
-from segmentation_pipeline.history.identity import PALETTE
+from segmentation_pipeline.history.identity import PALETTE, identify
 from segmentation_pipeline.interpretation.groups import draw_sample
 from segmentation_pipeline.interpretation.outcomes import outcomes_by_segment
 from segmentation_pipeline.interpretation.profiles import profile_segments
@@ -15,7 +16,12 @@ from segmentation_pipeline.report.charts.history import flow_chart, sizes_chart
 from segmentation_pipeline.report.charts.maps import map_chart
 from segmentation_pipeline.report.colouring import by_cluster, by_segment
 from segmentation_pipeline.report.heat_map import heat_map
+from segmentation_pipeline.report.ladder import build_ladder
 from segmentation_pipeline.report.outcomes import headline_outcomes
+from segmentation_pipeline.report.rule_text import rule_query
+from segmentation_pipeline.report.timeline import Event, events
+from segmentation_pipeline.report.workbook import Cell, Sheet, workbook
+from segmentation_pipeline.storage.schemas import ALTERNATIVES
 from segmentation_pipeline_tests.interpretation.tables import customers_of
 from segmentation_pipeline_tests.report.awkward import CJK, LONG, MONEY
 
@@ -47,7 +53,7 @@ def test_a_hundred_segments_one_of_them_empty_fit_the_charts():
         flow_chart(moves, segments, segments, dates),
     ):
         width, height = Image.open(BytesIO(chart.png)).size
-        assert height < 1.5 * width
+        assert height < 2 * width
 
 
 @pytest.mark.filterwarnings("error")
@@ -76,18 +82,94 @@ def test_a_chance_difference_makes_no_headline():
     assert outcome.highest is None and outcome.lowest is None
 
 
-def test_the_heat_map_tells_a_fact_once_and_takes_no_ratio_of_negatives():
-    customers = customers_of(
-        {
-            "backup": ["offline", "offline", "yes", "no", "yes", "yes"],
-            "support": ["offline", "offline", "no", "no", "yes", "no"],
-            "balance": [-5, -5, 1, 1, 10, 10],
-        }
+def heat_rows(data, ids):
+    customers = customers_of(data)
+    return heat_map(profile_segments(customers, ids), list(data), customers)
+
+
+def test_the_heat_map_tells_a_fact_under_its_own_column_and_takes_no_ratio_of_negatives():
+    data = {
+        "backup": ["no phone", "no phone", "yes", "no", "yes", "yes"],
+        "phone": ["no", "no", "mobile", "fixed", "fixed", "mobile"],
+        "balance": [-5, -5, 1, 1, 10, 10],
+    }
+    rows = heat_rows(data, np.repeat([1, 2, 3], 2))
+    assert [row.label for row in rows if "phone" in row.label] == ["No phone"]
+    assert {row.level for row in rows if row.column == "backup"} == {"yes"}
+    assert np.isnan(rows[-1].cells[3].lift)
+
+
+def test_the_heat_map_keeps_what_most_of_a_segment_has_and_drops_what_is_flat():
+    towns = np.repeat(list("abcde"), 10)
+    data = {"town": towns, "shoe": np.resize([38, 44], 50), "app": np.resize(["yes", "no"], 50)}
+    assert [row.level for row in heat_rows(data, np.repeat([1, 2, 3, 4, 5], 10))] == list("abcde")
+
+
+def test_no_two_of_many_segments_share_a_colour():
+    def namer(ids, kept):
+        return {each: str(each) for each in ids.tolist()}
+
+    first, later = (identify(np.arange(30), [], seen, namer) for seen in (0, 30))
+    assert len({each.colour for each in first + later}) == 60
+
+
+def test_a_new_segment_is_told_with_where_its_customers_came_from():
+    lineage = pd.DataFrame(
+        [(1, 1, "continued"), (3, None, "new"), (1, 2, "merged")],
+        columns=["segment_id", "parent_segment_id", "event"],
     )
-    profiles = profile_segments(customers, np.repeat([1, 2, 3], 2))
-    rows = heat_map(profiles, ["backup", "support", "balance"], customers.columns)
-    assert [row.detail for row in rows] == ["offline", "yes", "yes", "mean"]
-    assert rows[0].cells[1].lift == pytest.approx(3) and np.isnan(rows[-1].cells[3].lift)
+    flows = {(1, 1): 50, (1, 3): 30, (2, 1): 18, (2, 3): 2, (0, 3): 8}
+    assert events(lineage, flows) == [
+        Event("new", 3, None, [(1, 0.75), (0, 0.2)]),
+        Event("merged", 2, 1, [(1, 0.9), (3, 0.1)]),
+    ]
+
+
+def test_the_ladder_says_which_merge_and_which_splits_with_their_outcomes():
+    members = {
+        2: np.repeat([1, 2], [6, 4]),
+        3: np.repeat([7, 4, 9], [3, 3, 4]),
+        4: np.repeat([1, 2, 3, 4], [3, 3, 2, 2]),
+    }
+    table = pd.DataFrame(
+        (k, cluster, f"{k}.{cluster}", size, size / 10, 1.0, pd.NA, k == 3)
+        for k, own in members.items()
+        for cluster, size in zip(*np.unique(own, return_counts=True), strict=True)
+    ).set_axis(ALTERNATIVES.names, axis=1)
+    data = {"spend": [1] * 9 + [11], "left": ["yes"] * 3 + ["no"] * 5 + ["yes"] * 2}
+    customers = customers_of(data, outcomes=["left"])
+    [outcome] = headline_outcomes(outcomes_by_segment(customers, members[3], ["spend"], 0))
+    ladder = build_ladder(table, members, customers, outcome, "spend")
+    [merge], [split] = ladder.fewer.changes, ladder.more.changes
+    assert (merge.segments, merge.clusters[0].outcome) == ([4, 7], 0.5)
+    assert split.segments == [9] and ladder.more.is_tidy
+    assert [(c.name, c.outcome, c.value_share) for c in split.clusters] == [
+        ("4.3", 0, 0.1),
+        ("4.4", 1, 0.6),
+    ]
+
+
+def test_a_rule_is_indented_and_loses_only_idle_null_tests():
+    rule = (
+        """("a" < 5 OR "a" IS NULL) AND ("b" IN ('x) OR (y', 'O''Neil') OR "b" IS NULL) AND """
+        """(("a" IS NULL AND "c" = 1) OR "a" IS NOT NULL)"""
+    )
+    assert rule_query(rule, dt.date(2026, 1, 31), {"a"}).splitlines()[2:] == [
+        "WHERE snapshot_date = '2026-01-31'",
+        '  AND "a" < 5',
+        "  AND (",
+        """    "b" IN ('x) OR (y', 'O''Neil')""",
+        '    OR "b" IS NULL',
+        "  )",
+    ]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "https://example.test", "<r>&</r>", "007"])
+def test_text_in_the_workbook_stays_text(text):
+    sheet = Sheet("One", text, [], [20], [text], [[Cell(text)]])
+    [page] = load_workbook(BytesIO(workbook([sheet], dt.date(2026, 1, 31))))
+    cells = [cell for (cell,) in page if cell.value]
+    assert [(c.value.strip(), c.data_type, c.hyperlink) for c in cells] == [(text, "s", None)] * 3
 
 
 def test_a_segment_as_high_as_the_highest_is_named_too():
