@@ -150,7 +150,7 @@ def test_words_have_degrees_and_the_strongest_goes_to_the_furthest():
     assert given[3] == "Very high spend"
     months = np.repeat([2, 14, 60], [60, 60, 80])
     given = names(customers_of({"tenure": months}), np.repeat([1, 2, 3], [60, 60, 80]))
-    assert given[1] == "Short tenure" and "Short" not in given[2]
+    assert given[1] == "Very short tenure" and "very" not in given[2].lower()
 
 
 def test_a_trait_goes_to_the_segment_that_has_it_most():
