@@ -150,8 +150,15 @@ def _label(header: str, words: Words, siblings: _Siblings) -> Label:
     brief = counted or brief
     brief = (*brief[:-1], "spend") if brief[-1] == "spent" and len(brief) <= NOUN_WORDS else brief
     counts = bool(counted) or (_is_count(brief) and listed("padding").isdisjoint(brief[:1]))
-    full = header if is_question else capitalised(" ".join(_counted(words) or words))
+    full = _item_first(header) if is_question else capitalised(" ".join(_counted(words) or words))
     return Label(full, lower, whole_words(brief, BRIEF), counts, is_question)
+
+
+def _item_first(question: str) -> str:
+    """In a grid of questions, the item is what the eye looks for."""
+    asked, _, item = question.partition("?")
+    item = item.strip(" -:_[]")
+    return f"{capitalised(item)} ({asked}?)" if item and "?" not in item else question
 
 
 def _own(words: Words, siblings: _Siblings, is_question: bool) -> Words:

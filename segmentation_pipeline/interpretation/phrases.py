@@ -80,7 +80,7 @@ class Wording:
         key = self._keys(name).get(level, "")
         if self._is_answer(name, key) and not self._labels[name].is_question:
             return capitalised(str(self._answer(name, key == YES)))
-        return f"{self.column(name).rstrip('?')}: {level}"
+        return f"{self.column(name).removesuffix('?')}: {level}"
 
     def is_flag(self, name: str) -> bool:
         column = self._customers.values[name]

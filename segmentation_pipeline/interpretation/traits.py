@@ -27,7 +27,7 @@ SMALL_COUNT = 5  # up to here a count is better told as having some or none
 TOLD_APART_WEIGHT = 0.15  # of customers whom an earlier trait has already told apart
 MOST_TRAITS = 5  # more than any name or description has room for
 # Of two equally sharp traits, the one that says more in plainer words wins.
-PLAINNESS: dict[Form, float] = {"is_not": 0.7, "middle": 0.7, "missing": 0.8}
+PLAINNESS: dict[Form, float] = {"is_not": 0.5, "middle": 0.7, "missing": 0.8, "low": 0.8}
 SEVERAL_LEVELS = 0.75  # "A or B" takes twice the room
 DENIAL = 0.9  # what customers have says more than what they lack
 PARTIAL_DENIAL = 0.7  # "no car" misleads where a quarter have one

@@ -22,6 +22,7 @@ MOST = 0.6  # a level that this much of a segment has is shown, whatever else is
 FULL_SHADE = 3.0  # times the overall figure, or a third of it
 FULL_GAP = 0.5  # from the overall share; doubling a rare level is no strong colour
 FULL_SPREAD = 1.5  # standard deviations, where a ratio would mislead
+_FLAT = LEAST_GAP / FULL_GAP  # as a difference in shade
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,16 @@ class _Rows:
             return []
         if not is_category(self._sample.values[name]):
             return list(self._means(name))
+        if name in self._sample.ranks:
+            return self._scale(name)
         return [row for level in self._levels(name) for row in self._told(name, level)]
 
     def _told(self, name: str, level: str) -> list[Row]:
         """A level that repeats another column is told under that one."""
         if not (home := self._repeated.get((name, level))):
-            return [self._shares(name, level)]
+            return [self._shares(name, [level])]
         levels = self._levels(home.column) if home.is_flag else [home.label]
-        return [self._shares(home.column, each) for each in levels]
+        return [self._shares(home.column, [each]) for each in levels]
 
     def _own(self, name: str) -> pd.DataFrame:
         return self._profiles.iloc[self._places[name]]
@@ -88,21 +91,38 @@ class _Rows:
         # Beside its yes, a no seldom adds anything.
         spare = [v for v in varied if keys[v] != NO or YES not in map(keys.get, varied)]
         widest = sorted(spare, key=lambda level: -np.ptp(shares[level]))[:LEVELS]
-        chosen = [level for level in varied if level in widest or max(shares[level]) >= MOST]
-        ranks = self._sample.ranks.get(name, {})
-        return sorted(chosen, key=lambda level: ranks.get(level_key(level), np.inf))
+        return [level for level in varied if level in widest or max(shares[level]) >= MOST]
 
-    def _shares(self, name: str, level: str) -> Row:
+    def _scale(self, name: str) -> list[Row]:
+        """Answers on a scale as those above and those below the usual one, and that one."""
+        own, ranks = self._own(name), self._sample.ranks[name]
+        overall = dict(zip(own["level"], own["overall"], strict=True))
+        ranked = [level for level in overall if level_key(level) in ranks]
+        ranked.sort(key=lambda level: ranks[level_key(level)])
+        reached = np.cumsum([overall[level] for level in ranked])
+        usual = int(np.searchsorted(reached, reached[-1] / 2)) if ranked else 0
+        sides = {"or above": ranked[usual + 1 :], "or below": ranked[:usual][::-1]}
+        rows = [self._shares(name, levels, side) for side, levels in sides.items() if levels]
+        most = own.loc[own["value"] >= MOST, "level"].unique()
+        others = [level for level in most if not any(level in each for each in sides.values())]
+        rows[1:1] = [self._shares(name, [level]) for level in others]
+        return [row for row in rows if np.ptp([c.shade for c in row.cells.values()]) >= _FLAT]
+
+    def _shares(self, name: str, levels: list[str], further: str = "") -> Row:
+        """Of all these levels together, under the name of the first."""
         own = self._own(name)
-        own = own[own["level"] == level]
-        overall = own["overall"].iloc[0]
+        sums = own[own["level"].isin(levels)].groupby("segment_id")[["value", "overall"]].sum()
+        overall, label = sums["overall"].iloc[0], self._wording.level(name, levels[0])
         cells = {
-            segment: Cell(percent(share), lift, np.clip((share - overall) / FULL_GAP, -1, 1))
-            for segment, share, lift in zip(
-                own["segment_id"], own["value"], own["lift"], strict=True
+            segment: Cell(
+                percent(min(round(share, 9), 1)),
+                share / overall,
+                np.clip((share - overall) / FULL_GAP, -1, 1),
             )
+            for segment, share in sums["value"].items()
         }
-        return Row(name, level, self._wording.level(name, level), percent(overall), cells)
+        label += f" {further}" * (len(levels) > 1)
+        return Row(name, levels[0], label, percent(overall), cells)
 
     def _means(self, name: str) -> Iterator[Row]:
         own, values = self._own(name), self._sample.values[name].to_numpy()

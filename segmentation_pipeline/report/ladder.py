@@ -11,7 +11,7 @@ from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import ratio
 from segmentation_pipeline.report.outcomes import Outcome
 
-TIDY = 0.9  # of customers follow a merge or a split; with fewer, the page says how many do not
+TIDY = 0.95  # of customers follow a merge or a split; with fewer, the page says how many do not
 TOLD_SHARE = 0.15  # of a cluster; smaller sources are seen in the picture
 
 

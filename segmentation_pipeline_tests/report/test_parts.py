@@ -1,4 +1,5 @@
 import datetime as dt
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from openpyxl import load_workbook
 from PIL import Image
 
+from segmentation_pipeline.columns import Reading
 from segmentation_pipeline.history.identity import PALETTE, identify
 from segmentation_pipeline.interpretation.groups import draw_sample
 from segmentation_pipeline.interpretation.outcomes import outcomes_by_segment
@@ -103,6 +105,18 @@ def test_the_heat_map_keeps_what_most_of_a_segment_has_and_drops_what_is_flat():
     towns = np.repeat(list("abcde"), 10)
     data = {"town": towns, "shoe": np.resize([38, 44], 50), "app": np.resize(["yes", "no"], 50)}
     assert [row.level for row in heat_rows(data, np.repeat([1, 2, 3, 4, 5], 10))] == list("abcde")
+
+
+def test_the_heat_map_sums_a_scale_on_each_side_of_the_usual_answer():
+    answers = ["Never", "Rarely", "Sometimes", "Often", "Always"]
+    plain = customers_of({"visits": [*answers[:3], *answers[2:]]})
+    reading = Reading(ranks={each.lower(): at for at, each in enumerate(answers, 1)})
+    customers = replace(plain, columns=(replace(plain.columns[0], reading=reading),))
+    rows = heat_map(profile_segments(customers, np.repeat([1, 2], 3)), ["visits"], customers)
+    assert [(row.label, row.cells[2].text) for row in rows] == [
+        ("Visits: Often or above", "67%"),
+        ("Visits: Rarely or below", "0%"),
+    ]
 
 
 def test_no_two_of_many_segments_share_a_colour():
