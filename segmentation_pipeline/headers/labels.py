@@ -146,6 +146,8 @@ def _label(header: str, words: Words, siblings: _Siblings) -> Label:
     lower = tuple(word.lower() for word in words)
     is_question = "?" in header or (len(words) > 2 and lower[0] in listed("openers"))
     brief = _asked(_own(words, siblings, is_question))
+    if listed("lengths") & {*brief}:  # "long tenure" needs no unit
+        brief = without(brief, _time_units() | {"in"})
     counted = _counted(brief)
     brief = counted or brief
     brief = (*brief[:-1], "spend") if brief[-1] == "spent" and len(brief) <= NOUN_WORDS else brief
@@ -206,7 +208,12 @@ def _counted(words: Words) -> Words:
 def _is_count(words: Words) -> bool:
     """As "service calls" and "days on book" are, and "amount of products" is not."""
     head = next((words[at - 1] for at in range(1, len(words)) if words[at] in listed("links")), "")
-    return (head or words[-1]) in _plurals() or words[0] in map(plural, wording("cycles"))
+    return (head or words[-1]) in _plurals() or words[0] in _time_units()
+
+
+@cache
+def _time_units() -> frozenset[str]:
+    return frozenset(map(plural, listed("time_units")))
 
 
 @cache

@@ -11,7 +11,7 @@ from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.features.borders import BorderSurvey
 from segmentation_pipeline.history.relatives import Published, Relatives
 from segmentation_pipeline.prediction.assigning import Placement, lacking, place
-from segmentation_pipeline.prediction.drift import DRIFTED, NOTICEABLE, compare, shifts
+from segmentation_pipeline.prediction.drift import NOTICEABLE, compare, shifts
 from segmentation_pipeline.prediction.segmentation import Fit
 from segmentation_pipeline.selection.merit import Cut, merit
 from segmentation_pipeline.selection.resampling import jaccard
@@ -145,8 +145,7 @@ def _weigh(old: Fit, fresh: Fit, fresh_has_gaps: bool, customers: Customers) -> 
             True, f"The model's columns have not drifted since it was fitted on {old.date}."
         )
     most = max(drifted, key=lambda shift: shift.psi)
-    how = "drifted" if most.psi >= DRIFTED else "shifted a little"
-    drift = f"The data has {how} since the fit of {old.date} (most in {most.column})"
+    drift = f"The data has shifted since the fit of {old.date} (most in {most.column})"
     if gain := _gain(old, fresh, fresh_has_gaps, sample, before):
         return Review(False, f"{drift} and {gain}.")
     return Review(True, f"{drift}, but a fresh fit is not materially better.")

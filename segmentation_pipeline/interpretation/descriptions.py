@@ -1,7 +1,7 @@
 """What sets each segment apart, as a few facts that each stand beside all customers."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -220,7 +220,10 @@ class _Figures:
             )
             if len(ends) == len(ranked):
                 ends = [ranked[here]]
-            return self.share(Trait(name, "is", trait.holds, tuple(levels[ends])), group)
+            fact = self.share(Trait(name, "is", trait.holds, tuple(levels[ends])), group)
+            side = "" if len(ends) == 1 else " or above" if trait.form == "high" else " or below"
+            label = shorten(self.wording.level(name, levels[ranked[here]]), 2 * TEXT_WIDTH)
+            return replace(fact, label=label + side, said="{} for {}")
         own, usual = (shorten(levels[ranked[at]], TEXT_WIDTH) for at in (here, overall))
         label = shorten(self.wording.column(name), TEXT_WIDTH)
         return Fact(name, label, own, usual, here > overall, "{}: typically {}")

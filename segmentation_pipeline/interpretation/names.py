@@ -87,14 +87,21 @@ def _written(phrases: list[Phrase]) -> str:
     """Phrases with one lead share it, as in "High fruit and wine, no children"."""
     leads = [item.lead for item in phrases]
     if "" in leads:  # in "no golf, tennis" the "no" would seem to cover both
-        leads.sort(key=lambda lead: lead in ("no", "not"))
+        leads.sort(key=lambda lead: lead in ("no", "not", "no to"))
     parts, ordered = [], sorted(phrases, key=lambda item: leads.index(item.lead))
     for lead, alike in groupby(ordered, lambda item: item.lead):
         *first, last = [item.subject for item in alike]
         if lead:  # "online spend and store spend" needs its noun once
-            first = [subject.removesuffix(" " + last.rpartition(" ")[2]) for subject in first]
+            first = [_without_ending(subject, last) for subject in first]
         if lead and first and " of " in first[0]:  # as does "amount of fish and amount of meat"
             last = last.removeprefix(first[0].partition(" of ")[0] + " of ")
-        link = {"": ", ", "no": " or ", "not": " or "}.get(lead, " and ")
+        link = {"": ", ", "no": " or ", "not": " or ", "no to": " or "}.get(lead, " and ")
         parts.append(str(Phrase(lead, ", ".join(first) + link + last if first else last)))
     return capitalised(", ".join(parts))
+
+
+def _without_ending(subject: str, other: str) -> str:
+    words, others = subject.split(), other.split()
+    while len(words) > 1 and len(others) > 1 and words[-1] == others[-1]:
+        words, others = words[:-1], others[:-1]
+    return " ".join(words)

@@ -137,7 +137,9 @@ class Wording:
             return stated if yes else _denied(stated)
         if brief[0] in ("is", "was") or (brief[0] != "has" and _is_state(words)):
             return Phrase("" if yes else "not", subject)
-        is_activity = subject.endswith("ing") and brief[0] != "has"
+        if len(words) > 1 and words[0] in listed("doings") | listed("verbs"):
+            return Phrase("" if yes else "no to" if words[0] in listed("verbs") else "not", subject)
+        is_activity = subject.endswith("ing") and listed("not_activities").isdisjoint(words)
         stands_alone = is_activity or (len(words) > 1 and not words[-1].isdigit())
         return Phrase(("" if stands_alone else "with") if yes else "no", subject)
 

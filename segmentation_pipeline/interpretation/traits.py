@@ -34,7 +34,7 @@ PARTIAL_DENIAL = 0.7  # "no car" misleads where a quarter have one
 AMOUNT = 0.85  # "high" is vaguer than a level
 UNKNOWN = 0.4  # a level such as "unknown" tells of the records, and not of the customers
 TELLING = 1.2  # tenure or spend says more to a marketer than a column that follows it
-OUTDONE = 0.45  # a trait belongs to the segment that has it most
+OUTDONE = 0.45  # a trait belongs to the segment that has it most, and to none if most do
 AS_COMMON = 0.85  # of the highest share that any segment has
 SLIGHT = 0.7  # "fairly short" is a weak thing to be known for
 IMPLIED = 0.98  # of those with one trait, who also lack something else
@@ -166,7 +166,8 @@ def _graded(
         appeal *= SLIGHT if degree == SLIGHTLY else 1
     else:
         shares = np.bincount(sample.groups.index, trait.holds) / sample.groups.sizes
-        degree, leads = 0, shares[group] >= AS_COMMON * shares.max()
+        having = shares >= AS_COMMON * shares.max()
+        degree, leads = 0, having[group] and having.sum() <= max(len(having) / 2, 2)
     return replace(trait, degree=degree, appeal=appeal * (1 if leads else OUTDONE))
 
 

@@ -141,7 +141,7 @@ def test_a_frozen_history_says_where_a_refit_is_advised_and_why(folder):
     found, page = summary(folder, FEBRUARY), folder / "out" / "reports" / FEBRUARY / "report.html"
     assert found.refit_advised and not summary(folder, JANUARY).refit_advised
     for text in (found.decision_reason, told, page.read_text()):
-        assert "refit is advised" in text and "The data has drifted" in text
+        assert "refit is advised" in text and "The data has shifted" in text
 
 
 def test_drift_and_a_level_that_left_a_name_reach_the_terminal(folder):

@@ -46,6 +46,8 @@ def descriptions(customers, ids):
         ("newsletter", [1, 0], ["With newsletter", "No newsletter"]),
         ("tasty", ["Yes", "No"], ["Tasty", "Not tasty"]),
         ("M", ["1", "0"], ["Marked M", "Not marked M"]),
+        ("tenure_months", [3, 40], ["Short tenure", "Long tenure"]),
+        ("going for walks", ["1", "0"], ["Going for walks", "Not going for walks"]),
         ("größe", [1, 9], ["Low größe", "High größe"]),
     ],
 )

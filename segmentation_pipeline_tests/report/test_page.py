@@ -27,7 +27,7 @@ def test_sections_come_in_order_and_history_only_once_there_is_one(published):
 def test_the_verdict_names_the_segment_that_leaves(published):
     smallest = table(published, "segments", DATES[-1]).nsmallest(1, "customers").iloc[0]
     expected = f"highest in {smallest.segment_id} {smallest.segment_name} , at 100%"
-    assert "Churn is 25% overall" in words(report_of(published))
+    assert "Churn : 25% of all customers" in words(report_of(published))
     assert expected in words(report_of(published))
 
 
