@@ -22,7 +22,7 @@ FOREIGN_HEADERS = 3  # with no English word among this many, capitals may be gra
 
 
 @dataclass(frozen=True)
-class Label:
+class HeaderLabel:
     full: str  # "Total transaction count"
     words: Words  # all of them, in lower case
     brief: Words  # ("transactions",)
@@ -42,7 +42,7 @@ def listed(name: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=8)
-def labels_of(headers: Words) -> dict[str, Label]:
+def labels_of(headers: Words) -> dict[str, HeaderLabel]:
     """No two have the same `brief`, unless their words are the same."""
     spelt = {header: spelt_out(header) for header in headers}
     is_foreign = all(h[:1].isupper() and _english().isdisjoint(spelt[h]) for h in headers)
@@ -59,7 +59,7 @@ def labels_of(headers: Words) -> dict[str, Label]:
             old = labels[header]
             own = [word for word in spelt[header] if word not in {*shared, *old.brief}]
             brief = (*old.brief, *whole_words(own, BRIEF))
-            labels[header] = Label(old.full, old.words, brief, old.counts, old.is_question)
+            labels[header] = HeaderLabel(old.full, old.words, brief, old.counts, old.is_question)
     return labels
 
 
@@ -142,7 +142,7 @@ class _Siblings:
         return rest if is_alone else words
 
 
-def _label(header: str, words: Words, siblings: _Siblings) -> Label:
+def _label(header: str, words: Words, siblings: _Siblings) -> HeaderLabel:
     lower = tuple(word.lower() for word in words)
     is_question = "?" in header or (len(words) > 2 and lower[0] in listed("openers"))
     brief = _asked(_own(words, siblings, is_question))
@@ -153,7 +153,7 @@ def _label(header: str, words: Words, siblings: _Siblings) -> Label:
     brief = (*brief[:-1], "spend") if brief[-1] == "spent" and len(brief) <= NOUN_WORDS else brief
     counts = bool(counted) or (_is_count(brief) and listed("padding").isdisjoint(brief[:1]))
     full = _item_first(header) if is_question else capitalised(" ".join(_counted(words) or words))
-    return Label(full, lower, whole_words(brief, BRIEF), counts, is_question)
+    return HeaderLabel(full, lower, whole_words(brief, BRIEF), counts, is_question)
 
 
 def _item_first(question: str) -> str:

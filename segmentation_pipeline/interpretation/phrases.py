@@ -13,7 +13,7 @@ from segmentation_pipeline.columns import PART
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.headers.labels import (
     BRIEF,
-    Label,
+    HeaderLabel,
     Words,
     capitalised,
     is_english,
@@ -186,7 +186,7 @@ class Wording:
             words = without(words, frozenset({"last"}))
         return Phrase(degrees[len(degrees) // 2 + step], " ".join(words))
 
-    def _scale(self, name: str, label: Label, words: Words) -> str:
+    def _scale(self, name: str, label: HeaderLabel, words: Words) -> str:
         if name in self._ratings:
             return "rating"
         if label.counts:

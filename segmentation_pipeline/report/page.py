@@ -145,7 +145,7 @@ def _pictures(
     labelled = label_customers(snapshot.selection, shown, snapshot.encoder)
     models = [by_cluster(name, labels, colouring, sample) for name, labels in labelled.items()]
     outcome_columns = snapshot.customers.having("outcome")
-    published = sweeps.Published(
+    published = sweeps.PublishedMark(
         len(segments), None if snapshot.is_kept else segmentation.fit.algorithm
     )
     of_sample = f", a sample of {len(shown):,}" if len(shown) < len(snapshot.customers) else ""

@@ -11,7 +11,7 @@ from segmentation_pipeline.interpretation.phrases import Wording, is_calendar_ye
 from segmentation_pipeline.interpretation.rounding import percent
 from segmentation_pipeline.report.ladder import Ladder
 from segmentation_pipeline.report.outcomes import Outcome
-from segmentation_pipeline.report.workbook import ABOVE, BELOW, Cell, Sheet
+from segmentation_pipeline.report.workbook import ABOVE, BELOW, Entry, Sheet
 from segmentation_pipeline.report.worth import Worth
 
 PROFILE_ROWS = 1_000  # the `profiles` table has the rest
@@ -32,14 +32,14 @@ def summary_sheet(
     headings += [*(outcome.label for outcome in outcomes), "Stability", "What sets it apart"]
     rows = [
         [
-            Cell(each.segment_id, "plain"),
-            Cell(each.segment_name),
-            Cell(each.customers),
-            Cell(each.share, "share"),
-            *([Cell(each.value_total), Cell(each.value_share, "share")] if worth else []),
+            Entry(each.segment_id, "plain"),
+            Entry(each.segment_name),
+            Entry(each.customers),
+            Entry(each.share, "share"),
+            *([Entry(each.value_total), Entry(each.value_share, "share")] if worth else []),
             *(_outcome_cell(outcome, outcome.value(each.segment_id)) for outcome in outcomes),
-            Cell(each.stability, "score"),
-            Cell(each.description),
+            Entry(each.stability, "score"),
+            Entry(each.description),
         ]
         for each in segments
     ]
@@ -49,8 +49,8 @@ def summary_sheet(
     return Sheet("Summary", title, notes, widths, headings, rows)
 
 
-def _outcome_cell(outcome: Outcome, value: float) -> Cell:
-    return Cell(value, "share" if outcome.is_rate else "number")
+def _outcome_cell(outcome: Outcome, value: float) -> Entry:
+    return Entry(value, "share" if outcome.is_rate else "number")
 
 
 def profiles_sheet(
@@ -71,8 +71,8 @@ def profiles_sheet(
         kind = "plain" if is_year else "number" if level is None else "share"
         what = level if level is not None else "Average days ago" if name in dates else "Average"
         values = [own.get(each, np.nan) for each in ids]
-        cells = [Cell(value, kind, _fill(value, overall, kind)) for value in values]
-        rows.append([Cell(wording.column(name)), Cell(what), Cell(overall, kind), *cells])
+        cells = [Entry(value, kind, _fill(value, overall, kind)) for value in values]
+        rows.append([Entry(wording.column(name)), Entry(what), Entry(overall, kind), *cells])
     notes = ["Purple is well above all customers, and grey well below."]
     if len(figures) > PROFILE_ROWS:
         notes.append(f"These are the first {PROFILE_ROWS:,} rows. The profiles table has all.")
@@ -97,17 +97,17 @@ def ladder_sheet(ladder: Ladder, worth: Worth | None) -> Sheet:
     headings += ["With one fewer, mostly in", "Its customers' published segments"]
     rows = [
         [
-            Cell(k, fill=ABOVE if k == ladder.k else None),
-            Cell("Yes" if k == ladder.k else None),
-            Cell(cluster.number, "plain"),
-            Cell(cluster.name),
-            Cell(cluster.customers),
-            Cell(cluster.share, "share"),
-            *([Cell(cluster.value_share, "share")] if worth else []),
+            Entry(k, fill=ABOVE if k == ladder.k else None),
+            Entry("Yes" if k == ladder.k else None),
+            Entry(cluster.number, "plain"),
+            Entry(cluster.name),
+            Entry(cluster.customers),
+            Entry(cluster.share, "share"),
+            *([Entry(cluster.value_share, "share")] if worth else []),
             *(_outcome_cell(outcome, cluster.outcome) for outcome in outcomes),
-            Cell(cluster.stability, "score"),
-            Cell(cluster.parent),
-            Cell(", ".join(f"{percent(share)} in {each}" for each, share in cluster.told_sources)),
+            Entry(cluster.stability, "score"),
+            Entry(cluster.parent),
+            Entry(", ".join(f"{percent(share)} in {each}" for each, share in cluster.told_sources)),
         ]
         for k, clusters in ladder.rungs.items()
         for cluster in sorted(clusters, key=lambda each: each.number)

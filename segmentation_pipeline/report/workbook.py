@@ -18,7 +18,7 @@ ABOVE, BELOW = "#d9ccf1", "#e4dfd5"
 
 
 @dataclass(frozen=True)
-class Cell:
+class Entry:
     value: str | float | None
     kind: str = "count"  # one of `FORMATS`, for a number
     fill: str | None = None
@@ -31,7 +31,7 @@ class Sheet:
     notes: Sequence[str]
     widths: Sequence[int]  # of each column, in characters
     headings: Sequence[str]
-    rows: Sequence[Sequence[Cell]] = field(default_factory=list)
+    rows: Sequence[Sequence[Entry]] = field(default_factory=list)
 
 
 def workbook(sheets: Sequence[Sheet], date: dt.date) -> bytes:
@@ -73,7 +73,7 @@ class _Writer:
         page.fit_to_pages(1, 0)
         page.repeat_rows(top)
 
-    def _cell(self, line: int, at: int, cell: Cell) -> None:
+    def _cell(self, line: int, at: int, cell: Entry) -> None:
         style: dict[str, Any] = {"valign": "top", "bottom": 1, "bottom_color": "#dfe3e8"}
         style |= {"bg_color": cell.fill} if cell.fill else {}
         if isinstance(cell.value, str):

@@ -22,7 +22,7 @@ from segmentation_pipeline.report.ladder import build_ladder
 from segmentation_pipeline.report.outcomes import headline_outcomes
 from segmentation_pipeline.report.rule_text import rule_query
 from segmentation_pipeline.report.timeline import Event, events
-from segmentation_pipeline.report.workbook import Cell, Sheet, workbook
+from segmentation_pipeline.report.workbook import Entry, Sheet, workbook
 from segmentation_pipeline.storage.schemas import ALTERNATIVES
 from segmentation_pipeline_tests.interpretation.tables import customers_of
 from segmentation_pipeline_tests.report.awkward import CJK, LONG, MONEY
@@ -180,7 +180,7 @@ def test_a_rule_is_indented_and_loses_only_idle_null_tests():
 
 @pytest.mark.parametrize("text", ["=1+1", "https://example.test", "<r>&</r>", "007"])
 def test_text_in_the_workbook_stays_text(text):
-    sheet = Sheet("One", text, [], [20], [text], [[Cell(text)]])
+    sheet = Sheet("One", text, [], [20], [text], [[Entry(text)]])
     [page] = load_workbook(BytesIO(workbook([sheet], dt.date(2026, 1, 31))))
     cells = [cell for (cell,) in page if cell.value]
     assert [(c.value.strip(), c.data_type, c.hyperlink) for c in cells] == [(text, "s", None)] * 3

@@ -36,7 +36,7 @@ UPRIGHT: dict[str, Any] = {"color": MARK, "marker": "|", "markersize": 11, "lw":
 
 
 @dataclass(frozen=True)
-class Published:
+class PublishedMark:
     k: int
     algorithm: str | None  # None where the model is not of this sweep
 
@@ -49,21 +49,21 @@ class Curve:
     ringed: tuple[bool, ...]
 
 
-def elbow_chart(candidates: pd.DataFrame, published: Published) -> Chart | None:
+def elbow_chart(candidates: pd.DataFrame, published: PublishedMark) -> Chart | None:
     """Costs are in each algorithm's own units, so each is shown as a share of its highest."""
     highest = candidates.groupby("algorithm")["cost"].transform("max")
     curves = _curves(candidates, 100 * candidates["cost"] / highest, "elbow")
     return _by_k("elbow", "Elbow", "cost, % of its highest", "the bend", curves, published)
 
 
-def silhouette_chart(candidates: pd.DataFrame, published: Published) -> Chart | None:
+def silhouette_chart(candidates: pd.DataFrame, published: PublishedMark) -> Chart | None:
     curves = _curves(candidates, candidates["silhouette"], "selected")
     return _by_k(
         "silhouette", "Silhouette", "in its own space", "its best model", curves, published
     )
 
 
-def calinski_harabasz_chart(candidates: pd.DataFrame, published: Published) -> Chart | None:
+def calinski_harabasz_chart(candidates: pd.DataFrame, published: PublishedMark) -> Chart | None:
     curves = _curves(candidates, candidates["calinski_harabasz"], "selected")
     return _by_k(
         "calinski_harabasz",
@@ -116,7 +116,7 @@ def _curves(candidates: pd.DataFrame, values: pd.Series, ring: str) -> tuple[Cur
 
 
 def _by_k(
-    name: str, title: str, unit: str, ring: str, curves: tuple[Curve, ...], published: Published
+    name: str, title: str, unit: str, ring: str, curves: tuple[Curve, ...], published: PublishedMark
 ) -> Chart | None:
     from matplotlib.ticker import EngFormatter, MaxNLocator
 
