@@ -22,7 +22,7 @@ class Ledger:
     ignored: tuple[Option, ...]  # given with --ignore, for every snapshot that is run from then on
     revision: int  # how often anything has been published
     run: str = ""  # that read the file which was published last
-    format_version: int = FORMAT_VERSION  # that every snapshot's tables have the columns of
+    format_version: int = FORMAT_VERSION
 
     @classmethod
     def load(cls, store: Store) -> "Ledger":
