@@ -98,8 +98,9 @@ def test_weights_decide_between_two_ways_to_cut(favoured):
 
 def test_a_given_weight_is_never_turned_down_and_a_list_counts_once():
     random = np.random.default_rng(0)
+    bundles = np.array([["toys", "games", "books", "music"], ["home", "pets", "food", "tools"]])
     tags = [
-        ", ".join(random.choice(["toys", "home", "pets", "food"], 2, False)) for _ in range(200)
+        ", ".join(random.choice(bundles[row % 2], 4 - (row % 5 == 0), False)) for row in range(200)
     ]
     rows = people().assign(again=lambda t: t.spend * 2 + t.visits * 300, tags=tags)
 

@@ -36,7 +36,9 @@ def test_the_page_takes_telco_to_a_signed_off_segmentation_and_a_list(tmp_path, 
     follow(PAGE.read_text())
 
     assigned = table(OUT, "assignments").set_index("customer_id").segment_id
-    assert assigned.equals(table(f"{OUT}/drafts", "assignments").set_index("customer_id").segment_id)
+    assert assigned.equals(
+        table(f"{OUT}/drafts", "assignments").set_index("customer_id").segment_id
+    )
     assert set(assigned.index) == set(source.customerID) - {FORGOTTEN}
     assert (assigned.nunique(), table(OUT, "summary").value_column[0]) == (4, "MonthlyCharges")
 

@@ -61,9 +61,9 @@ def test_a_missing_column_or_model_is_named(folder):
 
 
 def test_csv_output_holds_no_formula(folder):
-    rows = months()[FEBRUARY][:4].assign(customer_id=["=1+1", "@SUM(A1)", "-2", "plain"])
+    rows = months()[FEBRUARY][:4].assign(customer_id=["=1+1", "@SUM(A1)", "-2+3", "plain"])
     rows.to_csv(folder / "new.csv", index=False)
     segmentation("score", folder / "new.csv", "--to", folder / "s.csv", "--out", folder / "out")
     with (folder / "s.csv").open() as file:
         ids = [row["customer_id"] for row in csv.DictReader(file)]
-    assert ids == ["'=1+1", "'@SUM(A1)", "'-2", "plain"]
+    assert ids == ["'=1+1", "'@SUM(A1)", "'-2+3", "plain"]

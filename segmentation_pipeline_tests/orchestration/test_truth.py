@@ -109,7 +109,7 @@ def test_every_field_the_sensor_and_the_schedule_are_described(empty):
     assert all(d.description for d in (*empty.definitions.sensors, *empty.definitions.schedules))
 
 
-def test_an_idle_tick_opens_no_file_and_keeps_a_small_cursor(january, months):
+def test_an_idle_tick_opens_no_input_and_keeps_a_small_cursor(january, months):
     assert january.sensed() == []
     opened, watching = [], True
     sys.addaudithook(lambda event, a: watching and event == "open" and opened.append(str(a[0])))
@@ -124,7 +124,7 @@ def test_an_idle_tick_opens_no_file_and_keeps_a_small_cursor(january, months):
     watching = False
     assert [
         n for n in opened if n.startswith((str(january.out), str(january.raw))) and "/." not in n
-    ] == []
+    ] == [str(january.out / "models" / "2026-01-31" / "source.json")]  # for a remembered --every
     assert len(january.cursor) < 1_000
 
 

@@ -13,7 +13,7 @@ OVERFLOW_SHARE = 0.02  # so many lines may hold a value that is too wide for its
 
 
 @dataclass(frozen=True)
-class Span:
+class Extent:
     """Places on the line that belong to one column."""
 
     start: int
@@ -23,18 +23,18 @@ class Span:
     flush_right: bool  # its name and its values end at the same place
 
 
-def find_spans(header: str, counts: np.ndarray, rows: int, sample: Sequence[str]) -> list[Span]:
+def find_spans(header: str, counts: np.ndarray, rows: int, sample: Sequence[str]) -> list[Extent]:
     """`counts` says how many of the `rows` lines have a character at each place."""
     named = np.array([letter != " " for letter in header.ljust(len(counts))])
     filled = counts > OVERFLOW_SHARE * rows
     spans = [
-        Span(a, b, any(named[a:b]), any(filled[a:b]), named[b - 1] and filled[b - 1])
+        Extent(a, b, any(named[a:b]), any(filled[a:b]), named[b - 1] and filled[b - 1])
         for a, b in _runs(named | filled)
     ]
     return _join_phrases(_join_strays(spans, sample), [header, *sample])
 
 
-def cuts_between(spans: Sequence[Span], counts: np.ndarray) -> list[int]:
+def cuts_between(spans: Sequence[Extent], counts: np.ndarray) -> list[int]:
     """A place in each gutter, in its widest stretch that the fewest lines touch."""
     cuts = []
     for left, right in pairwise(spans):
@@ -49,12 +49,12 @@ def _runs(mask: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def _joined(left: Span, right: Span) -> Span:
+def _joined(left: Extent, right: Extent) -> Extent:
     named, filled = left.named or right.named, left.filled or right.filled
     return replace(right, start=left.start, named=named, filled=filled)
 
 
-def _join_strays(spans: list[Span], sample: Sequence[str]) -> list[Span]:
+def _join_strays(spans: list[Extent], sample: Sequence[str]) -> list[Extent]:
     """A word of a name with nothing under it, or of a value with no name, joins a neighbour."""
     at = 0
     while at < len(spans):
@@ -73,10 +73,10 @@ def _join_strays(spans: list[Span], sample: Sequence[str]) -> list[Span]:
     return spans
 
 
-def _join_phrases(spans: list[Span], lines: Sequence[str]) -> list[Span]:
+def _join_phrases(spans: list[Extent], lines: Sequence[str]) -> list[Extent]:
     """Among wider gutters, a space that is single on every line lies within names and values."""
 
-    def is_inner(left: Span, right: Span) -> bool:
+    def is_inner(left: Extent, right: Extent) -> bool:
         pairs = [(line[left.start : left.end], line[right.start : right.end]) for line in lines]
         return (
             right.start - left.end == 1

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from segmentation_pipeline.columns import Kind, Role
 from segmentation_pipeline.errors import InputError, suggest
-from segmentation_pipeline.ingest.values.meaning import Wanted
+from segmentation_pipeline.ingest.values.meaning import Stated
 from segmentation_pipeline.settings import Columns
 from segmentation_pipeline.spelling import name_key
 
@@ -24,7 +24,7 @@ KIND_LISTS: dict[Kind, str] = {"number": "numeric", "category": "categorical", "
 class Given:
     roles: dict[str, Role]
     kinds: dict[str, Kind]
-    wanted: dict[str, Wanted]
+    wanted: dict[str, Stated]
 
     def __contains__(self, name: str) -> bool:
         return name in self.roles or name in self.kinds
@@ -71,7 +71,7 @@ def resolve(
     unordered = {name for name, kind in kinds.items() if kind == "category"}
     missing, ordinal, lists = entries("missing"), entries("ordinal"), entries("lists")
     wanted = {
-        name: Wanted(
+        name: Stated(
             codes=columns.missing[missing[name]] if name in missing else None,
             order=columns.ordinal[ordinal[name]]
             if name in ordinal

@@ -19,7 +19,7 @@ _STRAY = " .,;:!*\u3002"
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Stated:
     """What the settings, or the look of the cells, say that a column is."""
 
     codes: tuple[float | str, ...] | None = None  # None: to be inferred
@@ -33,7 +33,7 @@ class Typed:
     series: pd.Series | None  # None for a list, whose tags' flags follow it
 
 
-def learn(column: Column, values: Values, wanted: Wanted, known: Reading | None) -> Reading:
+def learn(column: Column, values: Values, wanted: Stated, known: Reading | None) -> Reading:
     """What this file does not show, such as a code that nobody has this month, stays known."""
     reading, series, known = values.reading, values.series, known or Reading()
     if column.kind == "number":
