@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -53,7 +54,7 @@ class Trait:
 
     def worth(self, contrast: "Contrast") -> float:
         """Rounded, so that one fact in two columns ties and the first by name wins."""
-        coverage = contrast.inside[self.holds].sum()
+        coverage = contrast.coverage(self.holds)
         return round(contrast.gap(self.holds) * self._plainness(coverage) * self.appeal, 9)
 
     def _plainness(self, coverage: float) -> float:
@@ -70,12 +71,13 @@ class Trait:
     def follows_from(self, other: "Trait") -> bool:
         """As "no roaming" does from "no phone"."""
         is_lack = self.form in ("zero", "is_not") or _is_denial(self.key)
-        return is_lack and bool(self.holds[other.holds].mean() >= IMPLIED)
+        return is_lack and _share(self.holds & other.holds) >= IMPLIED * _share(other.holds)
 
     def repeats(self, other: "Trait") -> bool:
         if self.column == other.column or self.follows_from(other):
             return True
-        return bool(abs(np.corrcoef(self.holds, other.holds)[0, 1]) >= SAME_FACT)
+        a, b, both = map(_share, (self.holds, other.holds, self.holds & other.holds))
+        return (both - a * b) ** 2 >= SAME_FACT**2 * a * (1 - a) * b * (1 - b)
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,14 @@ class Contrast:
         return np.bincount(codes, self.inside, width), np.bincount(codes, self.outside, width)
 
     def gap(self, holds: np.ndarray) -> float:
-        return float(self.inside[holds].sum() - self.outside[holds].sum())
+        return round(float(self._lead @ holds), 9)
+
+    def coverage(self, holds: np.ndarray) -> float:
+        return round(float(self.inside @ holds), 9)
+
+    @cached_property
+    def _lead(self) -> np.ndarray:
+        return self.inside - self.outside
 
     def beyond_chance(self, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
         """Which shares are higher in the segment than sampling would make them."""
@@ -142,7 +151,7 @@ def find_traits(
             for trait in (_tag_traits if name in tags else _candidates)(
                 name, codes, values, contrast
             )
-            if contrast.inside[trait.holds].sum() >= (OFTEN if trait.form == "often" else COVERAGE)
+            if contrast.coverage(trait.holds) >= (OFTEN if trait.form == "often" else COVERAGE)
             and contrast.gap(trait.holds) >= CONTRAST
             and not (trait.form == "missing" and name in drawn.ranks)
             and not any((name, level) in repeated for level in trait.levels)
@@ -205,7 +214,7 @@ def _tag_traits(
         if not is_lack or contrast.outside[trait.holds].sum() < COVERAGE:
             yield trait
     for code, key in enumerate(level_keys(values) if values.dtype == object else ()):
-        if key == YES and contrast.inside[codes == code].sum() < COVERAGE:
+        if key == YES and contrast.coverage(codes == code) < COVERAGE:
             yield Trait(name, "often", codes == code, (values[code],), key)
 
 
@@ -230,6 +239,10 @@ def _level_traits(
     is_answer = keys[shunned] == YES or _is_denial(keys[shunned])
     if len(levels) > 2 and inside[shunned] <= 1 - NEARLY_ALL and not is_answer:
         yield Trait(name, "is_not", codes != shunned, (levels[shunned],), keys[shunned])
+
+
+def _share(holds: np.ndarray) -> float:
+    return int(np.count_nonzero(holds)) / len(holds)
 
 
 def _is_denial(key: str) -> bool:

@@ -57,7 +57,8 @@ def measure_file(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
     customers, name = file.customers, file.name
     total = len(customers) + customers.left_out + len(file.malformed)
     message = f"{name} has a header and no rows. Export it again with the customers in it."
-    yield Measurement(HAS_ROWS, total, f"{total:,} rows", message)
+    lines = file.orders.span.lines if file.orders else total
+    yield Measurement(HAS_ROWS, total, f"{lines:,} rows", message)
     yield from _measure_ids(file, rows)
 
     faulty = file.malformed

@@ -79,8 +79,9 @@ class Outcome:
 
 
 def headline_outcomes(outcomes: pd.DataFrame) -> list[Outcome]:
-    """One for each outcome in the `outcomes` table, in its order."""
-    return [_headline(name, rows) for name, rows in outcomes.groupby("outcome", sort=False)]
+    """One for each outcome in the `outcomes` table, in its order, unless all share one level."""
+    each = outcomes.groupby("outcome", sort=False)
+    return [_headline(name, rows) for name, rows in each if rows["level"].nunique() != 1]
 
 
 def _headline(name: str, rows: pd.DataFrame) -> Outcome:

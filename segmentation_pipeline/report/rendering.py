@@ -77,7 +77,7 @@ def _compact(figure: str) -> str:
     """For a narrow cell."""
     if re.fullmatch(r"-?\d{1,3}(,\d{3})+", figure):
         number = int(figure.replace(",", ""))
-        for size, unit, start in ((1e9, "bn", 1e9), (1e6, "M", 999_500), (1e3, "k", 1e5)):
+        for size, unit, start in ((1e9, "bn", 1e9), (1e6, "M", 999_500), (1e3, "k", 1e4)):
             if abs(number) >= start:
                 return f"{plain_number(number / size)}{unit}"
     return figure.replace("under ", "<").replace("over ", ">")

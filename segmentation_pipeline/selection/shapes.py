@@ -6,18 +6,23 @@ import numpy as np
 
 from segmentation_pipeline.clustering.distances import nearest_centre, pairwise
 from segmentation_pipeline.features.points import Points
-from segmentation_pipeline.features.valleys import blurred
+from segmentation_pipeline.features.valleys import blurred, grain
 
 NEIGHBOURS = 10
+COARSE = 0.5  # a step between values of this many standard deviations is too wide to draw a curve
 CROSSING = 0.01  # a straight cut through a flat, even cloud is crossed by 2% or more of the links
 STRAYS = 0.02  # with more members than this nearer another cluster's centre, centres cannot cope
 
 
 class ShapeSurvey:
-    """Looks at the numbers alone: in categories, every combination of levels is an island."""
+    """Looks at measurements alone.
+
+    In categories, small counts and amounts that are often 0, every combination is an island.
+    """
 
     def __init__(self, compact: Points, seed: int) -> None:
-        self._points = Points.of_numbers(blurred(compact.numbers, seed))
+        is_fine = [grain(column) <= COARSE * column.std() for column in compact.numbers]
+        self._points = Points.of_numbers(blurred(compact.numbers[np.array(is_fine, bool)], seed))
 
     @cached_property
     def _neighbours(self) -> np.ndarray:

@@ -2,12 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from openTSNE.affinity import PerplexityBasedNN
+from openTSNE.tsne import kl_divergence_bh
 from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import NearestNeighbors
 
 from segmentation_pipeline.embedding.landmarks import nearest_landmarks
 from segmentation_pipeline.embedding.maps import embed_customers
+from segmentation_pipeline.embedding.tsne import objective
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.settings import Settings
@@ -43,3 +46,12 @@ def test_few_or_equal_customers_are_all_embedded(distinct):
     assert np.isfinite(maps).all()
     assert_array_equal(maps[:distinct], maps[-distinct:])
     assert len(np.unique(maps[:, 3:5], axis=0)) == distinct
+
+
+@pytest.mark.parametrize("axes", [2, 3])
+def test_the_gradient_is_opentsnes_without_its_approximation(axes):
+    random = np.random.default_rng(0)
+    affinities = PerplexityBasedNN(random.normal(size=(120, 5)), perplexity=10).P
+    places = random.normal(size=(120, axes)) * 5
+    _, expected = kl_divergence_bh(places, affinities, dof=1, bh_params={"theta": 0})
+    np.testing.assert_allclose(objective(places, affinities)[1], expected, atol=1e-7)
