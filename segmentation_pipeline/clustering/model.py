@@ -45,10 +45,14 @@ class Model:
 
     def label(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's nearest cluster, its distance, and whether that is out of reach."""
-        nearest, distances = nearest_centre(points, self.prototypes)
+        return self.label_by(*nearest_centre(points, self.prototypes))
+
+    def label_by(
+        self, nearest: np.ndarray, distances: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         clusters = self.groups[nearest]
         noise = (
-            np.zeros(len(points), bool) if self.reach is None else distances > self.reach[clusters]
+            np.zeros(len(nearest), bool) if self.reach is None else distances > self.reach[clusters]
         )
         return clusters, distances, noise
 
@@ -113,14 +117,21 @@ def try_candidate(
     features: Features,
     fitted_on: Features,
     fit: Callable[[], Model],
+    searched: dict[int, tuple[Points, np.ndarray, np.ndarray]] | None = None,
 ) -> Candidate:
-    """Fit a model and label the search rows with it, or record why that is not possible."""
+    """Fit a model and label the search rows with it, or record why that is not possible.
+
+    `searched` keeps each row's nearest prototype, for models that only group the same ones anew.
+    """
     blank = Candidate(algorithm, k, params, len(fitted_on))
     try:
         model = fit()
     except (CannotFit, ValueError, ArithmeticError) as error:
         return replace(blank, failure=str(error))
-    clusters, distances, noise = model.label(model.view_of(features))
+    searched, prototypes = {} if searched is None else searched, model.prototypes
+    if id(prototypes) not in searched:
+        searched[id(prototypes)] = prototypes, *nearest_centre(model.view_of(features), prototypes)
+    clusters, distances, noise = model.label_by(*searched[id(prototypes)][1:])
     order = by_size(clusters[~noise], model.k)
     if k is not None and len(order) < k:
         return replace(blank, failure=f"only {len(order)} of its {k} clusters have members")
@@ -133,7 +144,7 @@ def try_candidate(
         if len(model.prototypes) == model.k:
             cost = float(distances[own].sum(dtype=float))
         else:
-            cost = within_scatter(features.points.numbers[:, own], clusters[own])
+            cost = within_scatter(fitted_on.points.numbers, clusters[own])
     clusters = np.argsort(order).astype(np.int16)[clusters]
     return replace(
         blank, k=model.k, model=model.renumbered(order), cost=cost, clusters=clusters, noise=noise
@@ -152,6 +163,6 @@ def by_size(clusters: np.ndarray, k: int) -> np.ndarray:
 def within_scatter(matrix: np.ndarray, clusters: np.ndarray) -> float:
     """The summed squared distances of the columns of `matrix` to their clusters' means."""
     centred = matrix - matrix.mean(axis=1, keepdims=True, dtype=float)
-    sizes = np.maximum(np.bincount(clusters), 1)
-    between = sum((np.bincount(clusters, row) ** 2 / sizes).sum() for row in centred)
+    members = clusters[:, None] == np.arange(clusters.max() + 1)
+    between = (np.square(centred @ members) / np.maximum(members.sum(axis=0), 1)).sum()
     return max(float(np.square(centred).sum() - between), 0.0)

@@ -24,6 +24,7 @@ NEARLY_SETTLED = 0.005  # share of rows still moving at which starts can already
 FINALISTS, STARTS_PER_FINALIST = 2, 20  # the best starts are then run to the end
 SWAPS, STARTS_PER_SWAP_ROUND = 16, 50  # only for those who ask for many starts
 SCOUT_ROWS = 16_000  # on larger inputs, starts are ranked on a sample of this size
+FOLD_ROWS, ROWS_PER_CENTRE = 1_500, 100  # each start finds its way on one fold of those rows
 POLISH_GAIN = 2e-5  # a pass over all rows that gains less than this share of the cost is the last
 POLISH_PASSES = 12
 
@@ -77,22 +78,33 @@ def best_of_starts(
     """The cheapest of one run for each of `inits`. Every start has its own random numbers."""
     offsets = level_offsets(points)
     run_on_all = partial(run_from, points, offsets=offsets, row_weights=row_weights, traced=traced)
-    scouted, scouted_weights = points, row_weights
-    if len(points) > 2 * SCOUT_ROWS and 100 * k < SCOUT_ROWS:
-        sample = sample_rows(len(points), SCOUT_ROWS, seed)
-        scouted = points.take(sample)
-        scouted_weights = None if row_weights is None else row_weights[sample]
-    draws = np.random.default_rng([seed, k]).random((len(inits), k, 2 + int(np.log(k))))
-    settled = int(NEARLY_SETTLED * len(scouted))
+    random = np.random.default_rng([seed, k])
+    draws = random.random((len(inits), k, 2 + int(np.log(k))))
+
+    def part(rows: np.ndarray) -> tuple[Points, np.ndarray | None]:
+        return points.take(rows), None if row_weights is None else row_weights[rows]
+
+    is_large = len(points) > 2 * SCOUT_ROWS and ROWS_PER_CENTRE * k < SCOUT_ROWS
+    sample = sample_rows(len(points), SCOUT_ROWS if is_large else len(points), seed)
+    scouted, scouted_weights = part(sample) if is_large else (points, row_weights)
+    count = len(scouted) // max(FOLD_ROWS, ROWS_PER_CENTRE * k) if len(inits) > FINALISTS else 1
+    folds = [(scouted, scouted_weights)]
+    if count > 1:
+        drawn = np.array_split(random.permutation(sample), count)[: len(inits)]
+        folds = list(map(part, drawn))
 
     def scout(start: int) -> tuple[list[float], Points, int]:
+        fold, weights = folds[start % len(folds)]
         if inits[start] == "k-means++" or not len(points.codes):
-            rows = plus_plus(scouted.arrays, draws[start], scouted_weights)
+            rows = plus_plus(fold.arrays, draws[start], weights)
         else:
-            rows = classic_start(scouted, k, inits[start], int(draws[start, 0, 0] * 2**31))
-        run = run_from(
-            scouted, scouted.take(rows), rounds, settled, offsets, scouted_weights, traced
-        )
+            rows = classic_start(fold, k, inits[start], int(draws[start, 0, 0] * 2**31))
+        settled = int(NEARLY_SETTLED * len(fold))
+        run = run_from(fold, fold.take(rows), rounds, settled, offsets, weights, traced)
+        if fold is not scouted:  # one round on the same rows makes the folds' costs comparable
+            run = run_from(
+                scouted, run.centres, min(rounds, 1), 0, offsets, scouted_weights, traced
+            )
         return run.costs, run.centres, run.rounds
 
     def finish(start: tuple[list[float], Points, int]) -> Run:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from segmentation_pipeline.clustering.model import (
     Algorithm,
@@ -41,13 +42,15 @@ def algorithm_with_k(
         rows = features.sample(most_rows or len(features), seed)
         distinct, fit = len(rows.points.distinct()), fitter(rows, chosen, seed)
 
+        searched: dict[int, Any] = {}
+
         def checked(k: int) -> Model:
             if k > distinct:
                 raise CannotFit(f"there are only {distinct} different customers")
             return fit(k)
 
         def attempt(k: int) -> Candidate:
-            return try_candidate(name, k, chosen, features, rows, partial(checked, k))
+            return try_candidate(name, k, chosen, features, rows, partial(checked, k), searched)
 
         slowest_first = ks_to_try(settings)[::-1]
         return Sweep(name, tuple(thread_map(attempt, slowest_first)[::-1]))

@@ -66,7 +66,8 @@ class Encoder:
         """The customers to search on: all of a small table, or a seeded sample of a large one."""
         rows = sample_rows(len(customers), SEARCH_ROWS, seed)
         compact = self.encode(customers.take(rows)).compact
-        return Features(space, len(customers), rows, self.project(compact, space), compact)
+        points = self.project(compact, space)
+        return Features(space, len(customers), rows, points, compact, points.principal())
 
     def counted_once(self, customers: Customers) -> Customers:
         """With each level that repeats another column's fact merged as it is for clustering."""

@@ -52,7 +52,8 @@ def _best_clearance(points: Points, seed: int) -> float:
     """Over a few quick k-means cuts. One that only follows the levels of a column shows nothing."""
     from sklearn.cluster import KMeans
 
-    matrix, survey, best = points.one_hot().T.astype(float), BorderSurvey(points, seed), 0.0
+    spelt_out, survey, best = Points.of_numbers(points.one_hot()), BorderSurvey(points, seed), 0.0
+    matrix = (spelt_out.principal() or spelt_out).numbers.T.astype(float)
     for k in PROBE_KS[: len(points.distinct()) - 1]:
         with one_native_thread():
             clusters = KMeans(k, n_init=2, tol=1e-3, random_state=seed).fit_predict(matrix)

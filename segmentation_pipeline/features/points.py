@@ -9,6 +9,7 @@ from segmentation_pipeline.customers import sample_rows
 from segmentation_pipeline.storage.codec import Array
 
 Space = Literal["euclidean", "cosine", "mixed"]
+PRINCIPAL_AXES = 16  # k centres span k - 1 axes, and these are the ones that hold most variance
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,16 @@ class Points:
             at += size
         return matrix
 
+    def principal(self) -> "Points | None":
+        """Along the principal axes alone, if these are numbers and that saves a quarter of them."""
+        from sklearn.decomposition import PCA
+
+        if len(self.codes) or 0.75 * min(self.numbers.shape) < PRINCIPAL_AXES:
+            return None
+        with np.errstate(invalid="ignore"):  # of the share explained, where nothing varies
+            places = PCA(PRINCIPAL_AXES, random_state=0).fit_transform(self.numbers.T.astype(float))
+        return Points.of_numbers(places.T)
+
 
 @dataclass(frozen=True)
 class Features:
@@ -81,13 +92,15 @@ class Features:
     rows: Array  # their positions among all customers
     points: Points
     compact: Points  # Euclidean distances between rows, without spelling out one-hot columns
+    principal: Points | None = None  # of many `points`' columns, for a quicker search
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def take(self, rows: np.ndarray) -> "Features":
         points, compact = self.points.take(rows), self.compact.take(rows)
-        return replace(self, rows=self.rows[rows], points=points, compact=compact)
+        principal = self.principal and self.principal.take(rows)
+        return Features(self.space, self.population, self.rows[rows], points, compact, principal)
 
     def sample(self, size: int, seed: int) -> "Features":
         return self if len(self) <= size else self.take(sample_rows(len(self), size, seed))

@@ -64,9 +64,10 @@ def _linked(numbers: np.ndarray, codes: np.ndarray, siblings: np.ndarray, bins: 
 
 
 def _quantile_bins(values: np.ndarray, bins: int) -> np.ndarray:
-    edges = np.nanquantile(values, np.arange(1, bins) / bins, method="lower")
+    known = np.sort(values[~np.isnan(values)])
+    edges = known[np.arange(1, bins) * (len(known) - 1) // bins] if len(known) else known
     # Counting both ways gives a value that straddles an edge, such as a common 0, its own bin.
-    codes = np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
+    codes = (values > edges[:, None]).sum(axis=0) + (values >= edges[:, None]).sum(axis=0)
     for edge in np.unique(edges):
         if np.mean(at_edge := values == edge) < 0.5 / bins:
             codes[at_edge] = 2 * np.searchsorted(edges, edge, "left")

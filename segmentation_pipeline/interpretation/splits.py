@@ -3,6 +3,7 @@
 scikit-learn's trees cannot split on a set of levels, nor keep to round thresholds.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,13 +38,19 @@ def ranked_splits(
             chosen, gain = _threshold(table) if bins.ordered else _level_set(table, chance_gain)
             if (gain := round(gain, GAIN_PLACES)) > 0:
                 splits.append(Split(position, chosen, gain))
-    # Where several columns state one fact, the shortest test is usually the plainest.
-    return sorted(splits, key=lambda s: (-s.gain, len(columns[s.column].sql(s.chosen))))
+    tied = Counter(split.gain for split in splits)
+
+    def rank(split: Split) -> tuple[float, int]:
+        """Where several columns state one fact, the shortest test is usually the plainest."""
+        test = columns[split.column].sql(split.chosen) if tied[split.gain] > 1 else ""
+        return -split.gain, len(test)
+
+    return sorted(splits, key=rank)
 
 
 def _purity(counts: np.ndarray) -> np.ndarray:
     """Size less size times Gini impurity, along the last axis."""
-    return np.square(counts).sum(axis=-1) / np.maximum(counts.sum(axis=-1), 1e-9)
+    return np.vecdot(counts, counts) / np.maximum(counts.sum(axis=-1), 1e-9)
 
 
 def _gains(first: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The pipeline. Dagster's assets and `segment` both run exactly these stages."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -46,6 +47,7 @@ from segmentation_pipeline.report.page import TABLES_READ, Report, build_report
 from segmentation_pipeline.report.snapshot import Snapshot, Tables
 from segmentation_pipeline.selection.polishing import model_labels_table, polish_models
 from segmentation_pipeline.selection.selecting import Selection, select_models
+from segmentation_pipeline.selection.sweep_scores import customary_scores
 from segmentation_pipeline.storage.schemas import SUMMARY, TABLES
 
 STAGES = Stages()
@@ -114,29 +116,35 @@ for _algorithm in ALGORITHMS.values():
     _add_sweep(_algorithm)
 
 
-@STAGES.add("selection", inputs={name: f"sweep_{name}" for name in ALGORITHMS})
+_SWEPT = {name: name for name in STAGES if name.startswith(("features_", "sweep_"))}
+
+
+def _swept(found: Mapping[str, Features | Sweep]) -> tuple[list[Sweep], dict[Space, Features]]:
+    sweeps = [each for each in found.values() if isinstance(each, Sweep)]
+    return sweeps, {each.space: each for each in found.values() if isinstance(each, Features)}
+
+
+@STAGES.add("selection", inputs=_SWEPT)
 def selected_models(
-    clean_customers: Customers,
-    encoder: Encoder,
-    features_euclidean: Features,
-    features_cosine: Features,
-    features_mixed: Features,
-    run: SnapshotRun,
-    **sweeps: Sweep,
+    clean_customers: Customers, encoder: Encoder, run: SnapshotRun, **swept: Features | Sweep
 ) -> Selection:
     """The best model of each algorithm, polished on all rows, and the champion among them."""
-    spaces = {each.space: each for each in (features_euclidean, features_cosine, features_mixed)}
-    settings = run.source.settings
-    selection = select_models(list(sweeps.values()), spaces, clean_customers, encoder, settings)
+    selection = select_models(*_swept(swept), clean_customers, encoder, run.source.settings)
     return polish_models(selection, clean_customers, encoder)
 
 
-@STAGES.add("selection")
-def candidates(clean_customers: Customers, selected_models: Selection) -> pd.DataFrame:
+@STAGES.add("selection", inputs=_SWEPT)
+def candidates(
+    clean_customers: Customers,
+    selected_models: Selection,
+    run: SnapshotRun,
+    **swept: Features | Sweep,
+) -> pd.DataFrame:
     """Every model tried, with its scores and the reason it won or lost."""
     searched = clean_customers.take(selected_models.rows)
     separations = [outcome_separation(searched, labels) for labels in selected_models.labels]
-    return selected_models.candidates.assign(outcome_separation=separations)
+    scores = customary_scores(*_swept(swept), _seed(run))
+    return selected_models.candidates.assign(outcome_separation=separations, **scores)
 
 
 @STAGES.add("selection")

@@ -13,7 +13,7 @@ from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Features, Space
-from segmentation_pipeline.parallel import thread_map
+from segmentation_pipeline.parallel import one_native_thread, thread_map
 from segmentation_pipeline.settings import Settings
 
 STABLE = 0.75  # Hennig's threshold for a mean Jaccard
@@ -31,11 +31,14 @@ class Resampler:
         self, searched: Customers, judged: np.ndarray, encoder: Encoder, settings: Settings
     ) -> None:
         self.judged, self._searched, self._seed = judged, searched, settings.sweep.seed
-        self._encoders = [encoder] * ENCODERS
-        for at in range(ENCODERS):
+
+        def refitted(at: int) -> Encoder:
             rows = searched.sample(int(np.ceil(ENCODER_SHARE * len(searched))), self._seed + at)
-            with suppress(InputError):  # nothing varies in so few rows
-                self._encoders[at] = fit_encoder(rows, settings, encoder.given)
+            with suppress(InputError), one_native_thread():  # nothing varies in so few rows
+                return fit_encoder(rows, settings, encoder.given)
+            return encoder
+
+        self._encoders = thread_map(refitted, range(ENCODERS))
         self._spaces: dict[Space, list[Features]] = {}
         self._refits: dict[int, list[np.ndarray]] = {}
 
@@ -51,7 +54,9 @@ class Resampler:
     def _refit(self, candidate: Candidate) -> list[np.ndarray]:
         algorithm, count = ALGORITHMS[candidate.algorithm], len(self._searched)
         if (space := algorithm.space) not in self._spaces:
-            self._spaces[space] = [e.features(self._searched, space, 0) for e in self._encoders]
+            self._spaces[space] = thread_map(
+                lambda each: each.features(self._searched, space, 0), self._encoders
+            )
         judged = [features.take(self.judged) for features in self._spaces[space]]
         size = min(RESAMPLE_ROWS, int(count * (DENSITY_SHARE if algorithm.by_density else SHARE)))
 

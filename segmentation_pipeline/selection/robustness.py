@@ -39,7 +39,8 @@ def null_silhouette(candidate: Candidate, features: Features, encoder: Encoder, 
     compact = features.compact
     numbers, codes = (random.permuted(part, axis=1) for part in (compact.numbers, compact.codes))
     compact = Points(numbers, codes, compact.weights)
-    null = replace(features, compact=compact, points=encoder.project(compact, features.space))
+    points = encoder.project(compact, features.space)
+    null = replace(features, compact=compact, points=points, principal=points.principal())
     clusters = refitted_clusters(candidate, null, null, seed)
     return mean_silhouette(silhouettes(compact, [clusters])[0]) or 0.0
 

@@ -19,7 +19,7 @@ from segmentation_pipeline.selection.reasons import reason
 from segmentation_pipeline.selection.resampling import Resampler
 from segmentation_pipeline.selection.robustness import null_silhouette, repeatability
 from segmentation_pipeline.selection.scores import Scored, common_rows, score_candidates
-from segmentation_pipeline.selection.sweep_scores import calinski_harabasz, elbow, own_silhouettes
+from segmentation_pipeline.selection.sweep_scores import elbow
 from segmentation_pipeline.selection.verdict import Verdict, judge
 from segmentation_pipeline.settings import Select, Settings
 from segmentation_pipeline.storage.codec import Array, Frame
@@ -49,7 +49,7 @@ class Selection:
     models: dict[str, Model]  # the best of each algorithm that has any
     champion: Champion
     ladder: tuple[Rung, ...]  # coarsest first
-    candidates: Frame  # the table, without `outcome_separation`
+    candidates: Frame  # the table, without the scores that decide nothing
     rows: Array  # the search rows' positions among all customers
     labels: Array  # (candidates, search rows); all noise where there is no model
 
@@ -90,13 +90,7 @@ def select_models(
         for name in dict.fromkeys(candidate.algorithm for candidate in fitted)
     } | {algorithm.name: winner}
 
-    figures = pd.DataFrame(
-        {
-            "silhouette": own_silhouettes(fitted, spaces, seed),
-            "calinski_harabasz": calinski_harabasz(fitted, spaces),
-        },
-        dtype=float,
-    ).join(pd.DataFrame(map(_figures, scored)))
+    figures = pd.DataFrame(map(_figures, scored))
     refitted = {*ladder, *choice.merits}
     figures["stability"] = [stability(s).mean() if s in refitted else np.nan for s in scored]
     figures["null_silhouette"] = [by_chance if each is winner else np.nan for each in scored]

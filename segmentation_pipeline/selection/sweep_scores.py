@@ -4,14 +4,28 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from segmentation_pipeline.associations import variance_explained
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.clustering.curves import knee
-from segmentation_pipeline.clustering.model import NOISE, Candidate
+from segmentation_pipeline.clustering.model import NOISE, Candidate, Sweep
 from segmentation_pipeline.features.points import Features, Space
 from segmentation_pipeline.selection.scores import common_rows
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
+
+
+def customary_scores(
+    sweeps: Sequence[Sweep], spaces: Mapping[Space, Features], seed: int
+) -> pd.DataFrame:
+    """Indexed by the candidates' places in the sweeps, for those that have a model."""
+    tried = [candidate for sweep in sweeps for candidate in sweep.candidates]
+    fitted = {at: candidate for at, candidate in enumerate(tried) if candidate.model}
+    scores = {
+        "silhouette": own_silhouettes(list(fitted.values()), spaces, seed),
+        "calinski_harabasz": calinski_harabasz(list(fitted.values()), spaces),
+    }
+    return pd.DataFrame(scores, list(fitted), dtype=float)
 
 
 def own_silhouettes(

@@ -22,6 +22,7 @@ from segmentation_pipeline.clustering.model import (
     try_candidate,
 )
 from segmentation_pipeline.features.points import Features, Points
+from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.settings import Settings
 
 CORE_SHARES = (0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98)  # points on the k-distance graph to try
@@ -39,7 +40,9 @@ def cut(points: Points, ordering: Ordering, eps: float) -> Model:
 
 
 def sweep(features: Features, settings: Settings) -> Sweep:
-    options, whole = settings.sweep.dbscan, features.population == len(features)
+    options = settings.sweep.dbscan
+    # A given eps or count of neighbours is meant for the table's own density.
+    whole = features.population == len(features) and (options.eps or options.min_samples)
     rows = features if whole else features.sample(SAMPLE_ROWS, settings.sweep.seed)
     min_samples = options.min_samples or default_min_samples(rows)
     ordering = order_by_reach(rows.compact, min_samples)
@@ -53,7 +56,7 @@ def sweep(features: Features, settings: Settings) -> Sweep:
         return try_candidate("dbscan", None, params, features, rows, fit)
 
     tried = [options.eps] if options.eps else _eps_from(graph)
-    return Sweep("dbscan", tuple(map(attempt, tried)), graph[np.isfinite(graph)])
+    return Sweep("dbscan", tuple(thread_map(attempt, tried)), graph[np.isfinite(graph)])
 
 
 def _eps_from(graph: np.ndarray) -> list[float]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from segmentation_pipeline.clustering.model import Model, Params
-from segmentation_pipeline.clustering.prototypes import best_of_starts
+from segmentation_pipeline.clustering.prototypes import best_of_starts, run_from
 from segmentation_pipeline.clustering.starts import plan_starts
 from segmentation_pipeline.clustering.sweeping import algorithm_with_k
-from segmentation_pipeline.features.points import Features
+from segmentation_pipeline.features.points import Features, Points
 from segmentation_pipeline.settings import Settings
 
 
@@ -16,9 +18,16 @@ def params(features: Features, settings: Settings) -> Params:
 
 def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Model]:
     inits = plan_starts(str(params["init"]), int(params["starts"]))
-    return lambda k: Model.of_centres(
-        features.space, best_of_starts(features.points, k, inits, seed).centres
-    )
+    points, principal = features.points, features.principal
+
+    def fit(k: int) -> Model:
+        if not principal or k > principal.width:
+            return Model.of_centres(features.space, best_of_starts(points, k, inits, seed).centres)
+        members = best_of_starts(principal, k, inits, seed).labels[:, None] == np.arange(k)
+        means = points.numbers @ (members / np.maximum(members.sum(axis=0), 1)).astype(np.float32)
+        return Model.of_centres(features.space, run_from(points, Points.of_numbers(means)).centres)
+
+    return fit
 
 
 ALGORITHM = algorithm_with_k(

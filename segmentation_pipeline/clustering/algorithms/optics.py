@@ -22,6 +22,7 @@ from segmentation_pipeline.clustering.model import (
     try_candidate,
 )
 from segmentation_pipeline.features.points import Features, Points
+from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.settings import Settings
 
 STEEPNESS = (0.02, 0.1)
@@ -52,12 +53,13 @@ def sweep(features: Features, settings: Settings) -> Sweep:
     min_samples = default_min_samples(rows)
     ordering = order_by_reach(rows.compact, min_samples)
 
-    def attempt(xi: float, share: float) -> Candidate:
+    def attempt(tried: tuple[float, float]) -> Candidate:
+        xi, share = tried
         params: Params = {"xi": xi, "min_cluster_size": share, "min_samples": min_samples}
         fit = partial(extract, rows.compact, ordering, params)
         return try_candidate("optics", None, params, features, rows, fit)
 
-    candidates = tuple(attempt(*each) for each in product(STEEPNESS, SMALLEST_SHARES))
+    candidates = tuple(thread_map(attempt, product(STEEPNESS, SMALLEST_SHARES)))
     plot = np.sqrt(ordering.reach[ordering.order])
     return Sweep("optics", candidates, plot[np.isfinite(plot)])
 

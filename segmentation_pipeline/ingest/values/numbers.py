@@ -93,7 +93,7 @@ def parse_numbers(
 ) -> Numbers:
     filled = ~among(texts, NO_AMOUNT)
     plain = matches(texts, _PLAIN)
-    dressed = filled & ~plain
+    dressed = filled & ~plain & matches(texts, r"\d|[^\x00-\x7f]")  # other digits are not ASCII
     bare, unit = texts, known.unit if known else None
     if dressed.any():
         undressed, unit = _undress(texts.filter(dressed), plain.sum(), known)
