@@ -1,7 +1,7 @@
 """Open connections to Dagster's SQLite files for as long as a run lasts.
 
-Dagster opens, syncs and closes a file for each query, which on a slow disk takes longer than
-segmenting a small table. SQLAlchemy's `do_connect` event lets us hand it an open connection.
+Dagster opens, syncs and closes a file for each query, and compiles the query anew, which takes
+longer than segmenting a small table. SQLAlchemy's events let us hand it what it had before.
 """
 
 import sqlite3
@@ -13,7 +13,7 @@ from threading import get_ident
 from typing import Any
 
 import dagster as dg
-from sqlalchemy import Engine, event
+from sqlalchemy import Connection, Dialect, Engine, event
 
 BUSY_SECONDS = 30  # how long to wait while the UI or another run writes
 
@@ -24,6 +24,20 @@ class _Kept(sqlite3.Connection):
     def close(self) -> None:
         """SQLAlchemy calls this after every query."""
         self.idle.append(self)
+
+
+class _Compiled(dict[Any, Any]):
+    """A `compiled_cache` for many engines. Each has a dialect object, and all of them are alike."""
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return super().get(self._shared(key), default)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(self._shared(key), value)
+
+    @staticmethod
+    def _shared(key: Any) -> Any:
+        return tuple(type(part) if isinstance(part, Dialect) else part for part in key)
 
 
 @contextmanager
@@ -46,7 +60,13 @@ def kept_connections(instance: dg.DagsterInstance, but_for: str | None = None) -
         connection.execute("PRAGMA synchronous=1")
         return connection
 
+    def share_statements(connection: Connection) -> None:
+        if isinstance(connection.connection.dbapi_connection, _Kept):
+            connection.execution_options(compiled_cache=compiled)
+
+    compiled = _Compiled()
     with ExitStack() as stack:
-        event.listen(Engine, "do_connect", connect)
-        stack.callback(event.remove, Engine, "do_connect", connect)
+        for name, listener in (("do_connect", connect), ("engine_connect", share_statements)):
+            event.listen(Engine, name, listener)
+            stack.callback(event.remove, Engine, name, listener)
         yield

@@ -182,6 +182,7 @@ def _style() -> dict[Any, Any]:
         "font.family": ["DejaVu Sans", *(font for font in FALLBACK_FONTS if font in installed)],
         "font.size": FONT_SIZE,
         "text.parse_math": False,  # a pair of $ signs is money
+        "text.hinting": "none",  # half the cost of text, and unseen at this resolution
         "text.color": INK,
         "axes.edgecolor": MUTED,
         "axes.spines.top": False,
