@@ -1,11 +1,12 @@
 """Work spread over the cores in pieces that do not depend on how many cores there are."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from functools import cache
-from threading import current_thread
 from typing import Any, TypeVar
 
 from joblib import cpu_count
@@ -16,7 +17,7 @@ Result = TypeVar("Result")
 
 # A few megabytes of features. At a power of two, all columns would compete for the same cache sets.
 CHUNK_ROWS = 33_296
-_WORKER = "segmentation-worker"
+_is_mapping = ContextVar("is_mapping", default=False)
 
 
 @cache
@@ -27,7 +28,7 @@ def cores() -> int:
 
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, thread_name_prefix=_WORKER)
+    return ThreadPoolExecutor(threads, thread_name_prefix="segmentation-worker")
 
 
 if hasattr(os, "register_at_fork"):  # a forked child has the pool, but none of its threads
@@ -37,12 +38,36 @@ if hasattr(os, "register_at_fork"):  # a forked child has the pool, but none of 
 def thread_map(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> list[Result]:
-    """`work` on each item, in order. A call from inside another one runs in its caller's thread."""
+    """`work` on each item, in order. A call from inside another one runs in its caller's thread.
+
+    The caller works too, and each thread takes the next item itself: handing items over one by one
+    costs more than a small one takes.
+    """
     items = list(items)
     threads = threads or cores()
-    if threads == 1 or len(items) < 2 or current_thread().name.startswith(_WORKER):
+    if threads == 1 or len(items) < 2 or _is_mapping.get():
         return [work(item) for item in items]
-    return list(_pool(threads).map(work, items))
+    waiting, results, errors = enumerate(items), dict[int, Result](), dict[int, Exception]()
+
+    def drain() -> None:
+        _is_mapping.set(True)
+        try:
+            for at, item in waiting:
+                results[at] = work(item)
+        except Exception as error:
+            errors[at] = error
+        finally:
+            deque(waiting, maxlen=0)  # so that an error or Ctrl-C stops the others too
+            _is_mapping.set(False)
+
+    helpers = [_pool(threads - 1).submit(drain) for _ in range(min(threads, len(items)) - 1)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    if errors:
+        raise errors[min(errors)]
+    return [results[at] for at in range(len(items))]
 
 
 def ahead(items: Iterable[Item]) -> Iterator[Item]:

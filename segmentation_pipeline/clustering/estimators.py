@@ -140,12 +140,14 @@ class _Prototypes(ClusterMixin, BaseEstimator):
     def _search(self, points: Points, start: str | Points, row_weights: np.ndarray | None) -> Run:
         if isinstance(start, Points):
             return run_from(points, start, self.max_iter, row_weights=row_weights, traced=True)
-        jobs = self.n_jobs or -1
+        jobs, seed = self.n_jobs or -1, self.random_state
+        if not isinstance(seed, int):  # seeding a RandomState takes as long as a start
+            seed = int(check_random_state(seed).randint(2**31 - 1))
         return best_of_starts(
             points,
             self.n_clusters,
             plan_starts(start, self.n_init),
-            int(check_random_state(self.random_state).randint(2**31 - 1)),
+            seed,
             self.max_iter,
             threads=jobs if jobs > 0 else max(cores() + 1 + jobs, 1),
             row_weights=row_weights,

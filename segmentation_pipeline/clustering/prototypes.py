@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from segmentation_pipeline.clustering.distances import nearest_centre
 from segmentation_pipeline.clustering.lloyd import (
     Tally,
     assign,
@@ -13,6 +14,7 @@ from segmentation_pipeline.clustering.lloyd import (
     plus_plus,
     recentre,
     total,
+    weigh,
 )
 from segmentation_pipeline.clustering.starts import classic_start
 from segmentation_pipeline.customers import sample_rows
@@ -101,11 +103,11 @@ def best_of_starts(
             rows = classic_start(fold, k, inits[start], int(draws[start, 0, 0] * 2**31))
         settled = int(NEARLY_SETTLED * len(fold))
         run = run_from(fold, fold.take(rows), rounds, settled, offsets, weights, traced)
-        if fold is not scouted:  # one round on the same rows makes the folds' costs comparable
-            run = run_from(
-                scouted, run.centres, min(rounds, 1), 0, offsets, scouted_weights, traced
-            )
-        return run.costs, run.centres, run.rounds
+        if fold is scouted:
+            return run.costs, run.centres, run.rounds
+        _, costs = nearest_centre(scouted, run.centres)  # the same rows judge every fold's start
+        weigh(costs, scouted_weights)
+        return [total(costs)], run.centres, 0
 
     def finish(start: tuple[list[float], Points, int]) -> Run:
         costs, centres, used = start

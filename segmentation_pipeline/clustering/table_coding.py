@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from segmentation_pipeline.clustering.distances import kernel
 from segmentation_pipeline.features.points import Points
 
+_COMMON = (np.uint8, np.float32)  # worth a compiled copy of their own
 _BYTE_LEVELS = 255  # one code stays free for unseen levels
 
 
@@ -23,8 +24,14 @@ def split_columns(table: Any) -> list[Any]:
     else:
         if isinstance(table, Sequence):  # or numbers beside text would become text
             table = np.array(table, dtype=object)
-        array = check_array(table, dtype=None, ensure_all_finite=False, input_name="X")
-        columns = list(np.ascontiguousarray(array.T))
+        if not (
+            type(table) is np.ndarray
+            and table.dtype.kind in "iuf"
+            and table.ndim == 2
+            and table.size
+        ):
+            table = check_array(table, dtype=None, ensure_all_finite=False, input_name="X")
+        columns = list(np.ascontiguousarray(table.T))
     if not columns or not len(columns[0]):
         raise ValueError("X is empty.")
     return columns
@@ -112,7 +119,9 @@ def _factorize(column: Any) -> tuple[np.ndarray, np.ndarray]:
     """Each value's code, and the sorted levels."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
         codes, seen = np.empty(len(column), np.uint8), np.zeros(_BYTE_LEVELS, np.bool_)
-        if _rank_small_codes(column.astype(np.float64, copy=False), codes, seen):
+        if _rank_small_codes(
+            column if column.dtype in _COMMON else column.astype(float), codes, seen
+        ):
             return codes, np.flatnonzero(seen).astype(column.dtype)
     codes, levels = pd.factorize(column, sort=True, use_na_sentinel=False)
     return codes, np.asarray(levels)
