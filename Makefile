@@ -10,6 +10,7 @@ install: .venv/installed
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(PIP) --editable .
 	$(BIN)/python -m compileall -q segmentation_pipeline
+	$(BIN)/python -m segmentation_pipeline.pipeline.warming
 	touch $@
 
 .venv/installed-%: .venv/installed

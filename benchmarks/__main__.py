@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-ALL = ("kernel", "kmeans", "tsne", "job", "choosing", "identity", "orders")
+ALL = ("kernel", "kmeans", "tsne", "job", "choosing", "reruns", "identity", "orders", "database")
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ALL:

@@ -1,20 +1,27 @@
-"""The whole job through the command line, from process start to exit."""
+"""The whole job through the command line, from process start to exit, and through Python."""
 
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.notebooks import run_notebooks
-from benchmarks.tables import TELCO
+from benchmarks.tables import telco
 from benchmarks.timing import command, compare, timed
-from segmentation_pipeline.prediction.scoring import score, write_scores
+from segmentation_pipeline import score, segment
+from segmentation_pipeline.storage.lists import write_list
 from segmentation_pipeline.storage.store import locate
 from segmentation_pipeline.synthetic.population import Design, generate_table
 
 WIDE = Design(k=5, numbers=100, categories=40, noise_numbers=40, noise_categories=20, separation=12)
+SIXTY = {
+    "numbers": Design(k=5, numbers=50, categories=0, noise_numbers=10, noise_categories=0),
+    "categories": Design(k=5, numbers=0, categories=50, noise_numbers=0, noise_categories=10),
+}
 NAME = "customers_2026-01-31.parquet"
 
 
@@ -32,24 +39,37 @@ def generated(rows: int, folder: Path) -> tuple[float, str]:
 
 def scoring(folder: Path) -> None:
     file, target = folder / "raw" / NAME, folder / "scores.parquet"
-    ours, _ = timed(lambda: write_scores(score(file, folder / "out"), locate(target)), repeats=3)
+    ours, _ = timed(
+        lambda: write_list(pa.table(score(file, folder / "out")), locate(target)), repeats=3
+    )
     theirs, _ = timed(lambda: pd.read_parquet(file).to_parquet(target), repeats=3)
     whole, _ = command("score", file, "--to", target, "--out", "out", cwd=folder)
     note = f"With start-up, {whole:.1f} s."
     compare("score, 1,000,000 rows", ours, "pandas, read and write", theirs, note)
 
 
+def small(folder: Path) -> float:
+    """Returns the notebooks' seconds."""
+    title, table = telco()
+    table.to_csv(folder / "table.csv", index=False)
+    notebooks, _ = timed(run_notebooks)
+    runs = sorted(command("run", "table.csv", "--out", f"run{n}", cwd=folder) for n in range(3))
+    seconds, memory = runs[1]
+    compare(title, seconds, "the notebooks", notebooks, f"{memory:.1f} GB of memory.")
+    draft, _ = command("run", "table.csv", "--out", "run0", "--draft", "--k", 4, cwd=folder)
+    compare("a draft with another k", draft, "the run", seconds)
+    warm, _ = timed(lambda: segment(table).assignments, repeats=3)
+    compare("segment(frame).assignments", warm, "the notebooks", notebooks)
+    for kind, design in SIXTY.items():
+        wide = generate_table(design, 5_000, seed=0)[0]
+        compare(f"5,000 x 60 {kind}", timed(partial(segment, wide), repeats=3)[0], title, warm)
+    return notebooks
+
+
 def main() -> None:
-    if not TELCO.exists():
-        print(f"Skipped: {TELCO} is not there.")
-        return
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        notebooks, _ = timed(run_notebooks)
-        # The first run ever compiles the kernels, so the median leaves it out.
-        runs = sorted(command("run", TELCO, "--out", f"telco{n}", cwd=folder) for n in range(3))
-        compare("Telco", runs[1][0], "the notebooks", notebooks, f"{runs[1][1]:.1f} GB of memory.")
-
+        notebooks = small(folder)
         million, note = generated(1_000_000, folder)
         compare("1,000,000 customers", million, "the notebooks on Telco", notebooks, note)
         scoring(folder)

@@ -1,14 +1,15 @@
-"""k = 2..9 with 10 starts, beside FasterKModes and kmodes."""
+"""k = 2..9 with 10 starts, beside FasterKModes, kluster-fudge and kmodes."""
 
 from functools import partial
 from typing import Any
 
+import kluster_fudge
 import numpy as np
 import pandas as pd
 from FasterKModes import FasterKModes, FasterKPrototypes
 from kmodes import kmodes, kprototypes
 
-from benchmarks.tables import SHARED
+from benchmarks.tables import prepared, telco
 from benchmarks.timing import compare, timed
 from segmentation_pipeline import KModes, KPrototypes
 from segmentation_pipeline.synthetic.population import Design, generate_table
@@ -36,7 +37,8 @@ def total_cost(models: list[Any], rows: np.ndarray, categorical: list[int] | Non
     """Of the models' clusters around their own means and modes, counted alike for every package."""
     total = 0.0
     for model in models:
-        labels = model.labels_ if hasattr(model, "labels_") else model.predict(rows)
+        labels = getattr(model, "labels_", getattr(model, "labels", None))
+        labels = model.predict(rows) if labels is None else labels
         for members in (rows[labels == label] for label in np.unique(labels)):
             for at, column in enumerate(members.T):
                 if categorical is None or at in categorical:
@@ -55,14 +57,15 @@ def race(title: str, rows: np.ndarray, categorical: list[int] | None, peer: str)
             partial(FasterKModes, print_log=False, use_simd=True),
             partial(FasterKPrototypes, print_log=False, gamma=GAMMA),
         ),
+        "kluster-fudge": (partial(kluster_fudge.KModes, init_method="random"), None),
         "kmodes": (
             partial(kmodes.KModes, init="Huang", n_jobs=-1),
             partial(kprototypes.KPrototypes, init="Huang", n_jobs=-1, gamma=GAMMA),
         ),
     }
     ours, theirs = (estimators[name][categorical is not None] for name in ("ours", peer))
-    seconds, models = timed(partial(sweep, ours, rows, categorical), repeats=5)
-    if peer == "FasterKModes":  # it compiles C on its first fit, as we do, so it is warmed up too
+    seconds, models = timed(partial(sweep, ours, rows, categorical), repeats=15)
+    if peer != "kmodes":  # they compile on their first fit, as we do, so they are warmed up too
         sweep(theirs, rows[:KMODES_ROWS], categorical)
     peer_seconds, peer_models = timed(partial(sweep, theirs, rows, categorical))
     cost, peer_cost = (total_cost(each, rows, categorical) for each in (models, peer_models))
@@ -70,13 +73,12 @@ def race(title: str, rows: np.ndarray, categorical: list[int] | None, peer: str)
 
 
 def main() -> None:
-    if (file := SHARED / "telco" / "mixed_15.csv").exists():
-        telco = matrix(pd.read_csv(file, index_col=0, dtype={"SeniorCitizen": str}))
-        race("k-prototypes, mixed_15", *telco, "FasterKModes")
+    race(f"k-prototypes, 15 columns of {telco()[0]}", *matrix(prepared()[1]), "FasterKModes")
     design = Design(k=5, numbers=5, categories=10, separation=4, gaps=0)
     rows, categorical = matrix(generate_table(design, 100_000, seed=0)[0])
     codes = np.ascontiguousarray(rows[:, categorical], np.uint8)
     race("k-prototypes, 100,000 rows", rows, categorical, "FasterKModes")
-    race("k-modes, 100,000 rows", codes, None, "FasterKModes")
+    for peer in ("kluster-fudge", "FasterKModes"):
+        race("k-modes, 100,000 rows", codes, None, peer)
     race(f"k-prototypes, {KMODES_ROWS:,} rows", rows[:KMODES_ROWS], categorical, "kmodes")
     race(f"k-modes, {KMODES_ROWS:,} rows", codes[:KMODES_ROWS], None, "kmodes")

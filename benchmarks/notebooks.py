@@ -1,6 +1,5 @@
 """What the usual notebooks compute on the Telco table."""
 
-import pandas as pd
 from kmodes.kprototypes import KPrototypes
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.decomposition import PCA
@@ -9,11 +8,11 @@ from sklearn.manifold import TSNE
 from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import normalize, scale
 
-from benchmarks.tables import SHARED
+from benchmarks.tables import prepared
 
 
 def run_notebooks() -> None:
-    rows = pd.read_csv(SHARED / "telco" / "numeric_27.csv", index_col=0).to_numpy(float)
+    rows, mixed = prepared()
     for matrix, metric in ((rows, "euclidean"), (normalize(rows), "cosine")):
         fits = {k: KMeans(k, n_init=10, random_state=0).fit_predict(matrix) for k in range(2, 12)}
         silhouette_score(matrix, fits[4], metric=metric)
@@ -22,8 +21,8 @@ def run_notebooks() -> None:
     TSNE(3, random_state=0).fit_transform(rows)
     RandomForestClassifier(random_state=0).fit(rows, fits[4])
 
-    mixed = pd.read_csv(SHARED / "telco" / "mixed_15.csv", index_col=0)
-    mixed["TotalCharges"] = scale(mixed["TotalCharges"].astype(float))
-    categorical = [at for at, name in enumerate(mixed) if name != "TotalCharges"]
+    (number,) = mixed.select_dtypes("number")
+    mixed[number] = scale(mixed[number])
+    categorical = [at for at, name in enumerate(mixed) if name != number]
     for k in range(2, 10):
         KPrototypes(k, init="Huang", n_jobs=-1, random_state=0).fit(mixed, categorical=categorical)

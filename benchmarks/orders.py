@@ -7,11 +7,13 @@ import datetime as dt
 import sys
 import tempfile
 from collections.abc import Iterator
-from importlib.util import find_spec
+from functools import partial
+from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
 import pyarrow.csv
+from lifetimes.utils import summary_data_from_transaction_data
 
 from benchmarks.tables import SHARED
 from benchmarks.timing import command, compare, timed
@@ -27,10 +29,9 @@ BATCH, LINES_EACH = 250_000, 8.3  # customers, and the lines that one has in a y
 def lists() -> Iterator[tuple[str, object]]:
     for file in sorted((SHARED / "orders").glob("*.csv.gz")):
         yield file.name, file
-    if found := find_spec("lifetimes"):  # which ships Fader and Hardie's CDNOW purchases
-        file = Path(str(found.origin)).with_name("datasets") / "CDNOW_master.txt"
-        names = ["customer_id", "date", "quantity", "amount"]
-        yield "CDNOW", pd.read_csv(file, sep=r"\s+", header=0, names=names)
+    cdnow = files("lifetimes") / "datasets" / "CDNOW_master.txt"  # Fader and Hardie's purchases
+    names = ["customer_id", "date", "quantity", "amount"]
+    yield "CDNOW", pd.read_csv(cdnow, sep=r"\s+", header=0, names=names)
     for seed, (customers, days) in enumerate([(2_000, 270), (5_000, 365), (30_000, 730)], 100):
         yield f"generated, {days} days", generate_orders(customers, days, seed)
 
@@ -70,6 +71,12 @@ def by_pandas(file: Path) -> pd.DataFrame:
     )
 
 
+def by_lifetimes(file: Path) -> pd.DataFrame:
+    lines = pd.read_csv(file).dropna(subset="customer_id")
+    lines["value"] = lines.quantity * lines.unit_price
+    return summary_data_from_transaction_data(lines, "customer_id", "order_date", "value")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         file = Path(name, "orders.csv")
@@ -82,9 +89,16 @@ def main() -> None:
         foretelling()
         lines = write_lines(file, 10_000_000)
         ours, _ = timed(lambda: read_customers(file, None, Settings()))
-        compare(
-            f"Customers from {lines:,} lines", ours, "pandas", timed(lambda: by_pandas(file))[0]
-        )
+        for peer, work in {"pandas": by_pandas, "lifetimes": by_lifetimes}.items():
+            compare(f"Customers from {lines:,} lines", ours, peer, timed(partial(work, file))[0])
+
+        if not (shop := SHARED / "orders" / "online_retail.csv.gz").exists():
+            pyarrow.csv.write_csv(
+                generate_orders(5_000, 380, seed=0), shop := Path(name, "shop.csv")
+            )
+        month, _ = command("run", shop, "--out", "month", cwd=Path(name))
+        year, _ = command("run", shop, "--every", "month", "--out", "year", cwd=Path(name))
+        compare(f"Twelve months of {shop.name}", year, "one", month)
 
 
 if __name__ == "__main__":

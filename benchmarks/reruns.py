@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.real_tables import customer_tables, from_orders, order_lists
+from benchmarks.real_tables import customer_tables
 from benchmarks.tables import Case
 from segmentation_pipeline import segment
 
@@ -41,11 +41,9 @@ def measure(case: Case) -> dict[str, object]:
 
 
 def main() -> None:
-    from_lists = [from_orders(name, orders) for name, orders in order_lists().items()]
-    for cases in (customer_tables(), from_lists):
-        results = pd.DataFrame(map(measure, cases))
-        print(results.round(3).to_string(index=False))
-        print(f"Mean ARI on {KEPT:.0%} of the rows: {results['mean ARI'].mean():.3f}")
+    results = pd.DataFrame(map(measure, customer_tables()))
+    print(results.round(3).to_string(index=False))
+    print(f"Mean ARI on {KEPT:.0%} of the rows: {results['mean ARI'].mean():.3f}")
 
 
 if __name__ == "__main__":

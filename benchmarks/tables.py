@@ -12,6 +12,30 @@ SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 TELCO = SHARED / "telco" / "Telco-Customer-Churn.csv"
 
 
+def telco() -> tuple[str, pd.DataFrame]:
+    """Its title and its rows; without the file, a generated table of its shape."""
+    if TELCO.exists():
+        return "Telco", pd.read_csv(TELCO)
+    design = Design(
+        k=5, numbers=3, categories=15, noise_numbers=0, separation=2, purity=0.5, gaps=0
+    )
+    return "a generated Telco", generate_table(design, 7_043, seed=0)[0]
+
+
+def prepared() -> tuple[np.ndarray, pd.DataFrame]:
+    """That table as notebooks have it: all in numbers, and as one number with 14 categories."""
+    if TELCO.exists():
+        numeric = pd.read_csv(TELCO.with_name("numeric_27.csv"), index_col=0)
+        mixed = pd.read_csv(
+            TELCO.with_name("mixed_15.csv"), index_col=0, dtype={"SeniorCitizen": str}
+        )
+        return numeric.to_numpy(float), mixed
+    table = telco()[1]
+    numbers, categories = table.select_dtypes("number"), table.select_dtypes(exclude="number")
+    numeric = numbers.join(pd.get_dummies(categories, drop_first=True)).iloc[:, :27]
+    return numeric.to_numpy(float), numbers.iloc[:, :1].join(categories.iloc[:, :14].astype(str))
+
+
 @dataclass(frozen=True)
 class Case:
     name: str

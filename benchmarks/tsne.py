@@ -2,17 +2,15 @@
 
 from sklearn.manifold import TSNE, trustworthiness
 
-from benchmarks.tables import TELCO
+from benchmarks.tables import telco
 from benchmarks.timing import compare, timed
 from segmentation_pipeline import segment
 from segmentation_pipeline.embedding.maps import embed_customers
 
 
 def main() -> None:
-    if not TELCO.exists():
-        print(f"Skipped: {TELCO} is not there.")
-        return
-    result = segment(TELCO)
+    title, table = telco()
+    result = segment(table)
     customers, encoder = result.stage("clean_customers"), result.stage("encoder")
     rows = encoder.features(customers, "euclidean", 0).points.numbers.T
     seconds, maps = timed(lambda: embed_customers(customers, encoder, 0), repeats=2)
@@ -24,4 +22,4 @@ def main() -> None:
         f"against {trustworthiness(rows, peer):.3f}."
         for axes, peer in peers.items()
     ]
-    compare("both maps", seconds, "scikit-learn", peer_seconds, " ".join(notes))
+    compare(f"both maps of {title}", seconds, "scikit-learn", peer_seconds, " ".join(notes))

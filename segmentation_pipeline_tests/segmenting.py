@@ -18,6 +18,7 @@ def segment(table, settings=None):
     result = segmentation_pipeline.segment(table, settings=settings, date=DATE)
     assigned, summary = result.assignments, result.summary.iloc[0]
     return SimpleNamespace(
+        result=result,
         customers=result.stage("clean_customers"),
         encoder=result.stage("encoder"),
         selection=result.stage("selected_models"),

@@ -16,10 +16,12 @@ from segmentation_pipeline_tests.serving import HOST, free_ports, is_listening, 
 KEY, SECRET = "test-key", "test-secret"
 
 
-def program(name):
+def program(name, required=True):
     """Debian keeps PostgreSQL's programs off the PATH."""
     found = shutil.which(name) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default="")
-    return found or pytest.fail(f"{name} is not on the PATH. docs/cluster.md says what to install.")
+    if required and not found:
+        pytest.fail(f"{name} is not on the PATH. docs/cluster.md says what to install.")
+    return found
 
 
 @contextlib.contextmanager

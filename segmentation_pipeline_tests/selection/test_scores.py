@@ -27,7 +27,7 @@ def test_silhouettes_equal_scikit_learns_with_noise_left_out():
 )
 def test_the_candidates_figures_equal_scikit_learns(name, space):
     found = segment(generate_table(Design(k=3), 400, seed=0)[0])
-    table = found.selection.candidates
+    table = found.result.candidates
     at = table.index[(table.algorithm == name) & table.selected][0]
     labels = found.selection.labels[at]
     rows = found.encoder.features(found.customers, space, 0).points.numbers.T[labels >= 0]

@@ -18,7 +18,7 @@ from segmentation_pipeline.ingest.orders.cells import EPOCH, FAULTS, NO_DATE, Li
 from segmentation_pipeline.parallel import ahead, cores
 from segmentation_pipeline.storage.calendar import Calendar
 
-WORKING_MEMORY, IDLE_MEMORY = "2GB", "300MB"
+WORKING_MEMORY, IDLE_MEMORY = "2GB", "1GB"
 JUDGED_LINES = 1_000_000
 
 
@@ -41,9 +41,10 @@ class Lines:
         self.close = weakref.finalize(self, _discard, database, folder)
         database.execute("SET enable_progress_bar = false")
         self.malformed: list[tuple[int, str]] = []
-        for at, piece in enumerate(ahead(pieces)):
-            self.malformed += [(bad.row, bad.reason) for bad in piece.bad_rows]
-            self._add(reader.read(piece), is_first=not at)
+        typed = ahead((piece.bad_rows, reader.read(piece)) for piece in ahead(pieces))
+        for at, (bad_rows, table) in enumerate(typed):
+            self.malformed += [(bad.row, bad.reason) for bad in bad_rows]
+            self._add(table, is_first=not at)
         has_orders = bool(self.layout.order or self.layout.lines_are_items)
         if self.layout.once_per_order:
             database.execute(
