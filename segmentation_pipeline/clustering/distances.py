@@ -6,38 +6,18 @@ inner loops vectorise and a row's result never depends on its neighbours or on t
 Numba caches each kernel by its own file's age: after a change here, delete the `*.nbi` files.
 """
 
-import logging
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numba import njit, uint64
-from numba.core import event
 
 from segmentation_pipeline.features.points import Points
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 BLOCK = 512  # rows; a block of a typical table stays in the first-level cache
-
-
-class _Announcer(event.Listener):
-    """Numba tells it only of what is not in the cache."""
-
-    def on_start(self, compiling: Any) -> None:
-        if compiling.data["dispatcher"].py_func.__module__.startswith("segmentation_pipeline."):
-            _announce()
-
-    def on_end(self, compiling: Any) -> None: ...
-
-
-@cache
-def _announce() -> None:
-    logging.getLogger(__name__).warning("Compiling the numeric kernels, which a first run does.")
-
-
-event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from segmentation_pipeline.customers import CustomerFile
 from segmentation_pipeline.history.relatives import Relatives
+from segmentation_pipeline.pipeline.compiling import compiling_announced
 from segmentation_pipeline.storage.source import Source
 from segmentation_pipeline.storage.store import Store
 
@@ -50,7 +51,8 @@ class Stage:
 
     def compute(self, run: SnapshotRun) -> Any:
         given = {parameter: run.value(name) for parameter, name in self.inputs.items()}
-        return self.function(**given, **({"run": run} if _takes_run(self.function) else {}))
+        with compiling_announced():
+            return self.function(**given, **({"run": run} if _takes_run(self.function) else {}))
 
 
 class Stages(dict[str, Stage]):

@@ -185,3 +185,11 @@ def test_any_table_gets_one_segment_per_customer_or_is_refused_and_many_get_one(
 
     attempt()
     assert len(segmented) >= 10
+
+
+@pytest.mark.long
+def test_a_first_run_says_that_it_compiles_and_a_second_does_not(tmp_path):
+    segmentation("generate", tmp_path / "raw", "--rows", 200, "--snapshots", 1)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+    runs = (start("run", "raw", "--out", out, cwd=tmp_path, env=environment) for out in "ab")
+    assert ["".join(run.communicate()).count("Compiling") for run in runs] == [1, 0]
