@@ -49,7 +49,15 @@ def block_distances(rows: Arrays, start: int, centres: Arrays, centre: int, out:
         for i in range(size):
             x = numbers[j, first + i] - a
             out[i] += x * x
-    for j in range(len(codes)):
+    triples = len(codes) // 3 * 3
+    for j in range(0, triples, 3):
+        p, q, r = centres[1][j, centre], centres[1][j + 1, centre], centres[1][j + 2, centre]
+        a, b, c = weights[j], weights[j + 1], weights[j + 2]
+        for i in range(size):
+            x = out[i] + a if codes[j, first + i] != p else out[i]
+            x = x + b if codes[j + 1, first + i] != q else x
+            out[i] = x + c if codes[j + 2, first + i] != r else x
+    for j in range(triples, len(codes)):
         level, weight = centres[1][j, centre], weights[j]
         for i in range(size):
             out[i] = out[i] + weight if codes[j, first + i] != level else out[i]

@@ -155,7 +155,8 @@ def by_size(clusters: np.ndarray, k: int) -> np.ndarray:
     """The clusters that have members, largest first; in a tie, the one met first."""
     sizes = np.bincount(clusters, minlength=k)
     first = np.zeros(k, int)
-    first[clusters[::-1]] = np.arange(len(clusters))[::-1]
+    if len({*sizes.tolist()}) < k:
+        first[clusters[::-1]] = np.arange(len(clusters))[::-1]
     order = np.lexsort((first, -sizes))
     return order[sizes[order] > 0]
 

@@ -128,7 +128,7 @@ def _swept(found: Mapping[str, Features | Sweep]) -> tuple[list[Sweep], dict[Spa
 def selected_models(
     clean_customers: Customers, encoder: Encoder, run: SnapshotRun, **swept: Features | Sweep
 ) -> Selection:
-    """The best model of each algorithm, polished on all rows, and the champion among them."""
+    """The best model of each algorithm, polished on more rows, and the champion among them."""
     selection = select_models(*_swept(swept), clean_customers, encoder, run.source.settings)
     return polish_models(selection, clean_customers, encoder)
 

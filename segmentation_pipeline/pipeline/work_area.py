@@ -25,11 +25,10 @@ from segmentation_pipeline.report.page import Report
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline.storage.files import (
-    conform,
     read_parquet,
     remove_folder,
     write_bytes,
-    write_parquet,
+    write_frame,
 )
 from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.schemas import TABLES
@@ -107,7 +106,7 @@ class WorkArea:
         return value
 
     def stage(self, name: str, frame: Any, date: dt.date | None = None) -> None:
-        write_parquet(self.staged.table(name, date or self.date), conform(frame, TABLES[name]))
+        write_frame(self.staged.table(name, date or self.date), frame, TABLES[name])
 
     def value(self, name: str) -> Any:
         if name not in self._values:

@@ -13,11 +13,13 @@ from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.features.encoder import Encoded, Encoder
 from segmentation_pipeline.selection.selecting import Selection
 
+POLISH_ROWS = 1_000_000  # a centre is then within a few thousandths of a standard deviation
+
 
 def polish_models(selection: Selection, customers: Customers, encoder: Encoder) -> Selection:
     if len(selection.rows) == len(customers):
         return selection
-    parts = encoder.map_chunks(customers, lambda encoded: encoded.compact)
+    parts = encoder.map_chunks(customers.sample(POLISH_ROWS, 0), lambda encoded: encoded.compact)
 
     done: dict[int, Model] = {}  # a selected model is often a rung as well
 

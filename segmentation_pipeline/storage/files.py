@@ -64,7 +64,8 @@ def write_bytes(path: UPath, content: bytes) -> None:
         file.write(content)
 
 
-def write_parquet(path: UPath, table: pa.Table) -> None:
+def write_parquet(path: UPath, table: pa.Table, plain: bool = False) -> None:
+    """With `plain`, coded and large text is read back as ordinary text."""
     metadata = (table.schema.metadata or {}) | {_VERSION_KEY: str(FORMAT_VERSION)}
     # A dictionary of ids or measurements is built, overflows and is thrown away: skip it.
     repetitive = [
@@ -72,8 +73,16 @@ def write_parquet(path: UPath, table: pa.Table) -> None:
         for field in table.schema
         if field.name != CUSTOMER_ID.name and not pa.types.is_floating(field.type)
     ]
-    with replacing(path) as file:
-        pq.write_table(table.replace_schema_metadata(metadata), file, use_dictionary=repetitive)
+    options = {"use_dictionary": repetitive, "store_schema": not plain}
+    table = table.replace_schema_metadata(metadata)
+    with replacing(path) as file, pq.ParquetWriter(file, table.schema, **options) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata(metadata)
+
+
+def write_frame(path: UPath, frame: pd.DataFrame, table: Table) -> None:
+    """As `conform` would have it, without spelling out each row's text in memory."""
+    write_parquet(path, conform(frame, table, keep_text=True), plain=True)
 
 
 @contextmanager
@@ -105,7 +114,7 @@ def require_known_version(version: int, path: UPath) -> None:
         )
 
 
-def conform(frame: pd.DataFrame, table: Table) -> pa.Table:
+def conform(frame: pd.DataFrame, table: Table, keep_text: bool = False) -> pa.Table:
     """`frame` with the column order and types of `table`. NaN becomes null."""
     if frame.empty and not table.takes_input_columns:
         return table.schema.empty_table()
@@ -114,5 +123,8 @@ def conform(frame: pd.DataFrame, table: Table) -> pa.Table:
     for name in frame.columns if table.takes_input_columns else table.names:
         array = pa.array(frame[name], from_pandas=True)
         is_text = pa.types.is_dictionary(array.type) or pa.types.is_large_string(array.type)
-        arrays[name] = array.cast(types.get(name, pa.string() if is_text else array.type))
+        wanted = types.get(name, pa.string() if is_text else array.type)
+        holds = getattr(array.type, "value_type", array.type)
+        is_kept = keep_text and wanted == pa.string() and holds in (wanted, pa.large_string())
+        arrays[name] = array if is_kept else array.cast(wanted)
     return pa.table(arrays)
