@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from segmentation_pipeline import segment
 from segmentation_pipeline.selection.robustness import adjusted_rand
+from segmentation_pipeline_tests.shared_data import real_file
 
 
 def shoppers(rows, seed=0):
@@ -88,3 +90,21 @@ def test_the_adjusted_rand_index_equals_scikit_learns():
     first, noise = np.random.default_rng(0).integers(4, size=(2, 200))
     second = np.minimum(first, noise)
     assert adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second))
+
+
+def test_the_lapsed_and_the_active_are_not_two_curved_groups():
+    """Those with no recent order are an island, as any column that is often 0 makes one."""
+    result = segment(real_file("orders/online_retail.csv.gz"), date="2011-11-30")
+    assert (result.summary.algorithm[0], result.summary.structure[0]) == ("kmeans", "reproducible")
+    assert len(result.segments) >= 6
+
+
+def test_rows_in_a_repeating_order_give_the_planted_groups_of_a_wide_table():
+    random, truth = np.random.default_rng(0), np.arange(6_000) % 4
+    rows = random.normal(size=(4, 40))[truth] + random.normal(size=(6_000, 40))
+    settings = {"sweep": {"algorithms": ["kmeans"], "starts": 4}}
+    result = segment(pd.DataFrame(rows).add_prefix("measure_"), settings=settings)
+    assert adjusted_rand_score(truth, result.assignments.segment_id) > 0.99
+    found = result.candidates.query("k == 4").cost.item()
+    matrix = result.stage("features_euclidean").points.numbers.T
+    assert found == pytest.approx(KMeans(4, n_init=3, random_state=0).fit(matrix).inertia_, 1e-4)
