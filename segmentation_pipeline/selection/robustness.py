@@ -15,7 +15,9 @@ from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouet
 
 HIGH, UNTRUSTWORTHY = 0.85, 0.6
 # Both were fitted to reruns of real tables on nine tenths of their rows.
-MERIT_NOISE = 0.006  # a rung that is behind by this much wins e times less often
+MERIT_NOISE = (
+    0.3  # a rung that is behind by this, over the root of the rows, wins e times less often
+)
 RERUN_CHANGE = 0.5  # at one k, such a rerun changes half as much as a refit on half of the rows
 NULL_ROWS = 1_500
 
@@ -30,7 +32,8 @@ def repeatability(choice: Choice, resampler: Resampler) -> float:
         )
         overlaps.append(1 - RERUN_CHANGE * (1 - alike) if rung is choice.winner else alike)
     merits = np.array(list(choice.merits.values()))
-    return float(np.average(overlaps, weights=np.exp((merits - merits.max()) / MERIT_NOISE)))
+    noise = MERIT_NOISE / np.sqrt(choice.winner.cut.rows)
+    return float(np.average(overlaps, weights=np.exp((merits - merits.max()) / noise)))
 
 
 def null_silhouette(candidate: Candidate, features: Features, encoder: Encoder, seed: int) -> float:
