@@ -8,6 +8,7 @@ from segmentation_pipeline.selection.choice import Choice
 REPEATABLE = 0.8  # an adjusted Rand index: about nine customers in ten stay together
 # Silhouettes of two shuffles differ by about the first. To be called distinct takes the second.
 NULL_MARGIN, SURE_MARGIN = 0.01, 0.03
+NULL_SHARE = 0.2  # of the silhouette: in a wide table all of them are small, and so is that noise
 AS_GOOD = 0.02  # in merit: another sample could reverse a lead this small
 
 
@@ -20,7 +21,8 @@ class Verdict:
 def judge(choice: Choice, repeatability: float, null_silhouette: float) -> Verdict:
     cut, also = choice.winner.cut, _as_good(choice)
     lead = cut.silhouette - null_silhouette
-    beats_null = cut.curved or lead >= (SURE_MARGIN if cut.gaps else NULL_MARGIN)
+    margin = SURE_MARGIN if cut.gaps else min(NULL_MARGIN, NULL_SHARE * abs(cut.silhouette))
+    beats_null = cut.curved or lead >= margin
     if repeatability < REPEATABLE or not (cut.gaps or beats_null):
         why = (
             "another sample of the same customers would be cut differently"

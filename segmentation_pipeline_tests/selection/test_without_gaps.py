@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from segmentation_pipeline import segment
 from segmentation_pipeline.selection.robustness import adjusted_rand
+from segmentation_pipeline.synthetic.population import Design, generate_table
 from segmentation_pipeline_tests.shared_data import real_file
 
 
@@ -108,3 +109,11 @@ def test_rows_in_a_repeating_order_give_the_planted_groups_of_a_wide_table():
     found = result.candidates.query("k == 4").cost.item()
     matrix = result.stage("features_euclidean").points.numbers.T
     assert found == pytest.approx(KMeans(4, n_init=3, random_state=0).fit(matrix).inertia_, 1e-4)
+
+
+@pytest.mark.parametrize(("k", "is_arbitrary"), [(5, False), (1, True)])
+def test_faint_groups_in_many_categories_are_told_from_none(k, is_arbitrary):
+    design = Design(k, numbers=0, categories=60, noise_numbers=0, noise_categories=0, purity=0.4)
+    table = generate_table(design, 5_000, seed=1)[0]
+    summary = segment(table, settings={"sweep": {"algorithms": ["kmeans"]}}).summary
+    assert (summary.structure[0] == "arbitrary") == is_arbitrary
