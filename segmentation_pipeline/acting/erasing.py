@@ -13,7 +13,12 @@ from upath import UPath
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.forgotten import Forgotten, plain_form
 from segmentation_pipeline.storage import codec
-from segmentation_pipeline.storage.files import conform, read_parquet, remove_folder, write_parquet
+from segmentation_pipeline.storage.files import (
+    read_parquet,
+    remove_folder,
+    rewrite_frame,
+    write_parquet,
+)
 from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.publishing import finish_interrupted, folder_lock, replace_files
 from segmentation_pipeline.storage.schemas import ASSIGNMENTS, CUSTOMER_ID, REJECTED_ROWS, TABLES
@@ -139,6 +144,4 @@ def _recount(
         summary["rows_in"] - summary["rows_segmented"] - summary["rows_rejected"]
     )
     for name, frame in (("segments", segments), ("summary", summary)):
-        table = TABLES[name]
-        fields = tuple(field for field in table.fields if field.name in frame)  # it may be older
-        write_parquet(path(name, date), conform(frame, replace(table, fields=fields)))
+        rewrite_frame(path(name, date), frame, TABLES[name])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import IO
 from uuid import uuid4
 
@@ -78,6 +79,12 @@ def write_parquet(path: UPath, table: pa.Table, plain: bool = False) -> None:
     with replacing(path) as file, pq.ParquetWriter(file, table.schema, **options) as writer:
         writer.write_table(table)
         writer.add_key_value_metadata(metadata)
+
+
+def rewrite_frame(path: UPath, frame: pd.DataFrame, table: Table) -> None:
+    """For a stored table, which may be older than some of today's columns."""
+    fields = tuple(field for field in table.fields if field.name in frame)
+    write_parquet(path, conform(frame, replace(table, fields=fields)))
 
 
 def write_frame(path: UPath, frame: pd.DataFrame, table: Table) -> None:

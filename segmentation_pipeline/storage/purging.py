@@ -10,7 +10,7 @@ import pyarrow as pa
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.spelling import name_key
-from segmentation_pipeline.storage.files import conform, remove_folder, write_parquet
+from segmentation_pipeline.storage.files import remove_folder, rewrite_frame
 from segmentation_pipeline.storage.publishing import discard
 from segmentation_pipeline.storage.schemas import CUSTOMER_ID, TABLES
 from segmentation_pipeline.storage.store import Store
@@ -63,8 +63,9 @@ def _purge(version: Store, date: dt.date, held: pd.DataFrame) -> None:
     """Who was in which segment stays. Names, rules, the report and the model may quote values."""
 
     def rewrite(name: str, change: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
-        table = change(version.read(name, date).to_pandas(types_mapper=pd.ArrowDtype))
-        write_parquet(version.table(name, date), conform(table, TABLES[name]))
+        if version.table(name, date).exists():  # an older version has fewer tables
+            table = change(version.read(name, date).to_pandas(types_mapper=pd.ArrowDtype))
+            rewrite_frame(version.table(name, date), table, TABLES[name])
 
     def unnamed(table: pd.DataFrame) -> pd.DataFrame:
         name = "Segment " + table["segment_id"].astype(str)
@@ -78,8 +79,10 @@ def _purge(version: Store, date: dt.date, held: pd.DataFrame) -> None:
     rewrite("profiles", lambda table: table[~table["column"].isin(names)])
     rewrite("outcomes", lambda table: table[~table["outcome"].isin(names)])
     rewrite("segments", unnamed)
-    if version.table("backtest", date).exists():
-        rewrite("backtest", lambda table: table.assign(name=None))
+    for name in ("alternatives", "backtest"):
+        rewrite(name, lambda table: table.assign(name=None))
+    if (held["role"] == "outcome").any():
+        rewrite("summary", lambda table: table.assign(lost_when=None))
     rewrite("assignments", unnamed)
     if (held["role"] == "id").any():
         for name in (name for name, table in TABLES.items() if CUSTOMER_ID.name in table.names):

@@ -109,3 +109,14 @@ def test_a_history_keeps_its_readings_until_it_is_refitted():
     customers = table("out", "customers", MARCH)
     assert customers.rating.max() == 5 and set(customers.plan) == {"Basic", "Plus"}
     assert "gender" not in table("out", "segments", MARCH).to_csv().lower()
+
+
+def test_a_version_that_it_replaced_is_purged_too():
+    for name in [path.name for path in Path("out").iterdir()]:
+        for folder in Path("out", name).glob(f"*{MARCH}"):
+            kept = Path("out", "replaced", MARCH, "1", *folder.parts[1:])
+            shutil.copytree(folder, kept, dirs_exist_ok=True)
+    assert files_holding(Path("out", "replaced"), "Student")
+    segmentation("run", f"raw/crm_{MARCH}.csv", "--ignore", "plan", "--accept-changes")
+    assert files_holding(Path("out", "replaced"), "Student") == []
+    assert len(table(f"out/replaced/{MARCH}/1", "assignments")) == len(segment_ids(MARCH))

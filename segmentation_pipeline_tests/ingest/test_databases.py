@@ -173,7 +173,8 @@ def test_no_password_reaches_a_file_or_a_message(postgres, tmp_path, monkeypatch
     assert "needs the environment variable SECRET" in run("${SECRET}", "orders", 2).err
     monkeypatch.setenv("SECRET", PASSWORD)
     run("${SECRET}", "orders", 0)
-    assert files_holding(tmp_path, "s3cr") == []
+    for start in ("s3cr@", "s3cr%", "s3cr-"):  # letters alone turn up in the charts' base64
+        assert files_holding(tmp_path, start) == []
 
 
 @pytest.mark.cluster
