@@ -16,7 +16,8 @@ def run_notebooks() -> None:
     for matrix, metric in ((rows, "euclidean"), (normalize(rows), "cosine")):
         fits = {k: KMeans(k, n_init=10, random_state=0).fit_predict(matrix) for k in range(2, 12)}
         silhouette_score(matrix, fits[4], metric=metric)
-    silhouette_score(rows, DBSCAN(eps=3.5, min_samples=28).fit_predict(rows))
+    dense = DBSCAN(eps=3.5, min_samples=28).fit_predict(rows)
+    silhouette_score(rows, dense if dense.min() < dense.max() else fits[4])
     PCA(3).fit_transform(rows)
     TSNE(3, random_state=0).fit_transform(rows)
     RandomForestClassifier(random_state=0).fit(rows, fits[4])
