@@ -30,6 +30,7 @@ from segmentation_pipeline.pipeline.stages import STAGES
 
 Show = Callable[[str], None]
 _STARTED, _SUCCEEDED = dg.DagsterEventType.STEP_START, dg.DagsterEventType.STEP_SUCCESS
+_SENT = dg.DagsterEventType.ENGINE_EVENT  # a step's first says that it was submitted
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -88,7 +89,8 @@ def _on_workers(project: Project, instance: dg.DagsterInstance) -> Callable[...,
 
     def steps(tags: dict[str, str], reached: dg.DagsterEventType) -> set[str]:
         runs = instance.get_runs(dg.RunsFilter(tags=tags), limit=1)
-        return {str(e.step_key) for run in runs for e in instance.all_logs(run.run_id, reached)}
+        events = (event for run in runs for event in instance.all_logs(run.run_id, reached))
+        return {event.step_key for event in events if event.step_key}
 
     def follow(tags: dict[str, str], show: Show, ended: Event) -> None:
         started: set[str] = set()
@@ -106,7 +108,8 @@ def _on_workers(project: Project, instance: dg.DagsterInstance) -> Callable[...,
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
         except dg.DagsterError:
-            if lost := steps(tags, _STARTED) - steps(tags, _SUCCEEDED):
+            # A worker can be lost between taking a step and starting it.
+            if lost := steps(tags, _SENT) - steps(tags, _SUCCEEDED):
                 raise OSError(f"a worker stopped during {min(lost)}") from None
             raise
         finally:

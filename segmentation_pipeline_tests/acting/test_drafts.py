@@ -5,6 +5,8 @@ from segmentation_pipeline_tests.history.operating import file_of, files_holding
 from segmentation_pipeline_tests.months import FEBRUARY, JANUARY, MARCH, months, save
 from segmentation_pipeline_tests.running import differing, published_tables, table
 
+pytestmark = pytest.mark.long
+
 
 def history(out):
     files = (f for f in out.rglob("*") if f.is_file())

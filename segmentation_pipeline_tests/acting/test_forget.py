@@ -7,6 +7,8 @@ from segmentation_pipeline_tests.months import FEBRUARY, JANUARY, MARCH, months,
 from segmentation_pipeline_tests.orders import lists
 from segmentation_pipeline_tests.running import differing, published_tables, segmentation, table
 
+pytestmark = pytest.mark.long
+
 GONE = "C00000042"
 
 

@@ -12,6 +12,8 @@ from segmentation_pipeline_tests.history.operating import file_of, ids, run
 from segmentation_pipeline_tests.months import FEBRUARY, JANUARY, MARCH, months, save
 from segmentation_pipeline_tests.running import differing, published_tables, table
 
+pytestmark = pytest.mark.long
+
 
 def part(folder, name, date=JANUARY):
     return folder / "out" / name / f"snapshot_date={date}" / "data.parquet"

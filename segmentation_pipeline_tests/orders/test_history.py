@@ -10,6 +10,8 @@ from segmentation_pipeline_tests.orchestration.deployment import Deployment, age
 from segmentation_pipeline_tests.orders.lists import options, orders, save
 from segmentation_pipeline_tests.running import differing, published_tables, segmentation, table
 
+pytestmark = pytest.mark.long
+
 ENDS = ["2026-01-31", "2026-02-28", "2026-03-31", "2026-04-30"]
 HORIZON = "[orders]\nhorizon_days = 40\n"
 LINES = orders()
