@@ -3,7 +3,6 @@
 A column's median lies between segments, so customers filled with it would form a false one.
 """
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +41,6 @@ class Imputer:
 def fit_imputer(points: Points, sizes: list[int], seed: int) -> Imputer:
     """From points that may have gaps; `sizes` are the categories' numbers of codes."""
     from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
 
     overall = _typical(points, np.zeros(len(points), int), sizes, None)
     # The most complete rows show the types best.
@@ -51,10 +49,9 @@ def fit_imputer(points: Points, sizes: list[int], seed: int) -> Imputer:
     rows = ranked[: min(FIT_ROWS, max(len(points) // 2, int((_gaps(points) == 0).sum())))]
     filled = points.take(rows)
     Imputer(overall).fill(filled)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # equal rows
-        groups = KMeans(
-            int(np.clip(len(rows) // ROWS_PER_TYPE, 1, TYPES)), max_iter=10, random_state=seed
-        ).fit_predict(filled.one_hot().T.astype(float))
+    count = int(np.clip(len(rows) // ROWS_PER_TYPE, 1, min(TYPES, len(filled.distinct()))))
+    matrix = filled.one_hot().T.astype(float)
+    groups = KMeans(count, max_iter=10, random_state=seed).fit_predict(matrix)
     return Imputer(_typical(points.take(rows), groups, sizes, overall))
 
 
