@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from segmentation_pipeline.associations import indicators
 from segmentation_pipeline.clustering.distances import nearest_centre
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.points import Features, Points, Space
@@ -164,6 +165,6 @@ def by_size(clusters: np.ndarray, k: int) -> np.ndarray:
 def within_scatter(matrix: np.ndarray, clusters: np.ndarray) -> float:
     """The summed squared distances of the columns of `matrix` to their clusters' means."""
     centred = matrix - matrix.mean(axis=1, keepdims=True, dtype=float)
-    members = clusters[:, None] == np.arange(clusters.max() + 1)
+    members = indicators(clusters)
     between = (np.square(centred @ members) / np.maximum(members.sum(axis=0), 1)).sum()
     return max(float(np.square(centred).sum() - between), 0.0)

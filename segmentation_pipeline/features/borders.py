@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segmentation_pipeline.associations import indicators
 from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.features.valleys import find_valley, grain
 
@@ -62,7 +63,7 @@ class BorderSurvey:
 
     def borders(self, clusters: np.ndarray) -> list[Border]:
         """`clusters` count from 0, and none is empty."""
-        members = (clusters[:, None] == np.arange(clusters.max() + 1)).astype(float)
+        members = indicators(clusters)
         sizes = members.sum(axis=0)
         centres = (self._matrix @ members / sizes).T
         squares = (self._squares @ members).T

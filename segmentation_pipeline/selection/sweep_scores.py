@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.associations import variance_explained
+from segmentation_pipeline.associations import indicators, variance_explained
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.clustering.curves import knee
 from segmentation_pipeline.clustering.model import NOISE, Candidate, Sweep
@@ -65,7 +65,7 @@ def calinski_harabasz(
     def score(candidate: Candidate) -> float | None:
         matrix, lengths = matrices.get(ALGORITHMS[candidate.algorithm].space, matrices["euclidean"])
         labels = candidate.labels
-        members = (labels[:, None] == np.arange(labels.max() + 1)).astype(float)
+        members = indicators(labels)
         sums, sizes = matrix @ members, members.sum(axis=0)
         share = variance_explained(sums.T, sizes, lengths[labels != NOISE].sum())
         if len(sizes) < 2 or not share < 1 - 1e-9:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from segmentation_pipeline.associations import indicators
 from segmentation_pipeline.clustering.model import Model, Params
 from segmentation_pipeline.clustering.prototypes import best_of_starts, run_from
 from segmentation_pipeline.clustering.starts import plan_starts
@@ -23,7 +24,7 @@ def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Mod
     def fit(k: int) -> Model:
         if not principal or k > principal.width:
             return Model.of_centres(features.space, best_of_starts(points, k, inits, seed).centres)
-        members = best_of_starts(principal, k, inits, seed).labels[:, None] == np.arange(k)
+        members = indicators(best_of_starts(principal, k, inits, seed).labels, k)
         means = points.numbers @ (members / np.maximum(members.sum(axis=0), 1)).astype(np.float32)
         return Model.of_centres(features.space, run_from(points, Points.of_numbers(means)).centres)
 

@@ -20,7 +20,7 @@ def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Mod
     def fit(k: int) -> Model:
         if not categories.width:
             raise CannotFit("k-modes needs a category column")
-        return kmeans.fitter(replace(features, points=categories, principal=None), params, seed)(k)
+        return kmeans.fitter(replace(features, points=categories), params, seed)(k)
 
     return fit
 
