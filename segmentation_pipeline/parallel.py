@@ -70,6 +70,11 @@ def thread_map(
     return [results[at] for at in range(len(items))]
 
 
+def meanwhile(work: Callable[[], Result]) -> Callable[[], Result]:
+    """Starts `work` beside the caller's. The function that is returned waits for its result."""
+    return _pool(max(cores() - 1, 1)).submit(work).result
+
+
 def ahead(items: Iterable[Item]) -> Iterator[Item]:
     """Each next item is made in another thread while the caller works on the one before."""
     items = iter(items)

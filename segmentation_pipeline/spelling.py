@@ -45,6 +45,12 @@ def level_keys(levels: Iterable[str]) -> list[str]:
     return keys if are_codes else [_SPELLED_OUT.get(key, key) for key in keys]
 
 
+def in_order(levels: Iterable[str], ranks: Mapping[str, float]) -> list[str]:
+    """Those that have a rank, the lowest first."""
+    ranked = (level for level in levels if level_key(level) in ranks)
+    return sorted(ranked, key=lambda level: ranks[level_key(level)])
+
+
 def find_level(known: Mapping[str, Value], level: str, default: Value) -> Value:
     """What is `known` of a level under the `level_keys` of another file's column."""
     key = level_key(level)

@@ -17,7 +17,7 @@ from segmentation_pipeline.interpretation.repeats import repeated_levels
 from segmentation_pipeline.interpretation.rounding import percent
 from segmentation_pipeline.interpretation.trade_names import BASICS
 from segmentation_pipeline.interpretation.traits import Contrast, SegmentTraits, Trait, find_traits
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.spelling import in_order
 
 STATED_TRAITS = 5  # as many as are taken in at a glance
 STATED_CONTRAST = 0.25  # beyond those in the name, a fainter one would only pad the list
@@ -208,8 +208,7 @@ class _Figures:
         """The median answer on a scale."""
         name, tally = trait.column, self._tally(trait.column)
         levels, ranks = self.customers.values[name].cat.categories, self.customers.ranks[name]
-        ranked = [at for at, level in enumerate(levels) if level_key(level) in ranks]
-        ranked.sort(key=lambda at: ranks[level_key(levels[at])])
+        ranked = levels.get_indexer(in_order(levels, ranks)).tolist()
         here, overall = (
             int(np.searchsorted(reached, reached[-1] / 2))
             for reached in (tally[group, ranked].cumsum(), tally[:, ranked].sum(axis=0).cumsum())

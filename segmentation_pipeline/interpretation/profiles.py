@@ -1,6 +1,7 @@
 """How each segment differs from all customers, column by column."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,25 @@ MISSING = "(missing)"
 OTHER = "(other)"
 LISTED_LEVELS = 60  # room for states or weeks of the year; nobody reads a longer list
 LEVELS_PER_SEGMENT = 5  # a small segment's own levels may be rare among all customers
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A column's mean, or a level's share."""
+
+    overall: float
+    values: dict[int, float]  # by segment id, where it is known
+
+
+Figures = dict[str, dict[str | None, Figure]]  # by column and level; a mean has no level
+
+
+def figures_of(profiles: pd.DataFrame) -> Figures:
+    figures: Figures = {}
+    for row in profiles[profiles["value"].notna()].itertuples():
+        level, own = row.level if pd.notna(row.level) else None, figures.setdefault(row.column, {})
+        own.setdefault(level, Figure(row.overall, {})).values[row.segment_id] = row.value
+    return figures
 
 
 def profile_segments(customers: Customers, segment_ids: np.ndarray) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from segmentation_pipeline.errors import InputError, suggest
-from segmentation_pipeline.report.charts.canvas import INNER, drawing, legend_height
+from segmentation_pipeline.report.charts.canvas import INNER, WIDTH, drawing, legend_height
 from segmentation_pipeline.report.charts.maps import dot_colours
 from segmentation_pipeline.report.cloud import TILT, cloud_points
 from segmentation_pipeline.report.colouring import by_cluster, by_segment
@@ -17,7 +17,7 @@ from segmentation_pipeline.storage.files import arrow_file, is_local, replacing
 from segmentation_pipeline.storage.store import Store
 
 FRAMES, FRAME_MILLISECONDS = 72, 80  # one turn in about six seconds
-DPI = 110
+DPI, RADIUS, DOT_AREA = 110, 0.49 * INNER, 7
 
 
 def write_animation(store: Store, date: dt.date, algorithm: str | None, target: UPath) -> None:
@@ -33,19 +33,19 @@ def write_animation(store: Store, date: dt.date, algorithm: str | None, target: 
     rows, points = cloud_points(tables.places("tsne3", "xyz", sample.rows))
 
     height = legend_height(colouring, with_noise=True) + INNER
-    with drawing(f"{colouring.name}: t-SNE in 3-D, {date}", height, DPI) as canvas:
-        canvas.legend(colouring, with_noise=True)
-        axes = canvas.bare_axes(INNER)
-        axes.set(xlim=(-1.02, 1.02), ylim=(-1.02, 1.02))
-        dots, colours = axes.scatter([], [], s=9, linewidths=0), dot_colours(colouring)[rows]
-        frames: list[Image.Image] = []
-        for angle in np.linspace(0, 2 * np.pi, FRAMES, endpoint=False):
-            seen = _turned(points, angle)
-            far_first = np.argsort(seen[:, 2])
-            dots.set(offsets=seen[far_first, :2], facecolor=colours[far_first])
-            # One palette for all frames, so that no colour flickers.
-            palette = frames[0] if frames else None
-            frames.append(canvas.image().quantize(palette=palette, dither=Image.Dither.NONE))
+    frames: list[Image.Image] = []
+    colours = dot_colours(colouring)[rows]
+    for angle in np.linspace(0, 2 * np.pi, FRAMES, endpoint=False):
+        seen = _turned(points, angle)
+        far_first = np.argsort(seen[:, 2])
+        with drawing(f"{colouring.name}: t-SNE in 3-D, {date}", height, DPI) as canvas:
+            canvas.legend(colouring, with_noise=True)
+            places = (WIDTH / 2, canvas.top + INNER / 2) + seen[far_first, :2] * (RADIUS, -RADIUS)
+            canvas.dots(places, colours[far_first], DOT_AREA)
+        # One palette for all frames, so that no colour flickers.
+        palette = frames[0] if frames else None
+        frames.append(canvas.image().quantize(palette=palette, dither=Image.Dither.NONE))
+
     with replacing(target) as file:
         timing = {"duration": FRAME_MILLISECONDS, "loop": 0, "optimize": False}
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], **timing)

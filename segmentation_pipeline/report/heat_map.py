@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import is_category
 from segmentation_pipeline.interpretation.measures import NEGLIGIBLE, measure_of
 from segmentation_pipeline.interpretation.phrases import Wording
+from segmentation_pipeline.interpretation.profiles import Figures
 from segmentation_pipeline.interpretation.repeats import repeated_levels
 from segmentation_pipeline.interpretation.rounding import percent
-from segmentation_pipeline.spelling import NO, YES, level_key, level_keys
+from segmentation_pipeline.spelling import NO, YES, in_order, level_keys
 
 COLUMNS, DESCRIPTORS, LEVELS = 14, 4, 3  # the map then fits about one printed page
 LEAST_GAP = 0.1  # between segments' shares; a level with less is flat
@@ -41,10 +41,10 @@ class Row:
     cells: dict[int, Cell]  # by segment id
 
 
-def heat_map(profiles: pd.DataFrame, ranked: Sequence[str], sample: Customers) -> list[Row]:
+def heat_map(figures: Figures, ranked: Sequence[str], sample: Customers) -> list[Row]:
     """Rows for the first of the `ranked` columns that are not flat, then for the descriptors."""
     described = [column.name for column in sample.having("descriptor") if column.kind]
-    rows = _Rows(profiles[profiles["value"].notna()], sample)
+    rows = _Rows(figures, sample)
     chosen = [
         row
         for names, most in ((ranked, COLUMNS), (described, DESCRIPTORS))
@@ -55,13 +55,12 @@ def heat_map(profiles: pd.DataFrame, ranked: Sequence[str], sample: Customers) -
 
 
 class _Rows:
-    def __init__(self, profiles: pd.DataFrame, sample: Customers) -> None:
-        self._profiles, self._sample, self._wording = profiles, sample, Wording(sample)
-        self._places = profiles.groupby("column").indices
+    def __init__(self, figures: Figures, sample: Customers) -> None:
+        self._figures, self._sample, self._wording = figures, sample, Wording(sample)
         self._repeated = repeated_levels(sample, sample.values)
 
     def of(self, name: str) -> list[Row]:
-        if name not in self._places:
+        if name not in self._figures:
             return []
         if not is_category(self._sample.values[name]):
             return list(self._means(name))
@@ -76,14 +75,9 @@ class _Rows:
         levels = self._levels(home.column) if home.is_flag else [home.label]
         return [self._shares(home.column, [each]) for each in levels]
 
-    def _own(self, name: str) -> pd.DataFrame:
-        return self._profiles.iloc[self._places[name]]
-
     def _levels(self, name: str) -> list[str]:
         """Those whose shares differ most, and any that most of a segment has."""
-        own, shares = self._own(name), dict[str, list[float]]()
-        for level, share in zip(own["level"], own["value"], strict=True):
-            shares.setdefault(level, []).append(share)
+        shares = {str(level): [*own.values.values()] for level, own in self._figures[name].items()}
         keys = dict(zip(shares, level_keys(shares), strict=True))
         varied = [level for level in shares if np.ptp(shares[level]) >= LEAST_GAP]
         if {*keys.values()} == {YES, NO}:
@@ -95,41 +89,39 @@ class _Rows:
 
     def _scale(self, name: str) -> list[Row]:
         """Answers on a scale as those above and those below the usual one, and that one."""
-        own, ranks = self._own(name), self._sample.ranks[name]
-        overall = dict(zip(own["level"], own["overall"], strict=True))
-        ranked = [level for level in overall if level_key(level) in ranks]
-        ranked.sort(key=lambda level: ranks[level_key(level)])
-        reached = np.cumsum([overall[level] for level in ranked])
+        own = {str(level): each for level, each in self._figures[name].items()}
+        ranked = in_order(own, self._sample.ranks[name])
+        reached = np.cumsum([own[level].overall for level in ranked])
         usual = int(np.searchsorted(reached, reached[-1] / 2)) if ranked else 0
         sides = {"or above": ranked[usual + 1 :], "or below": ranked[:usual][::-1]}
         rows = [self._shares(name, levels, side) for side, levels in sides.items() if levels]
-        most = own.loc[own["value"] >= MOST, "level"].unique()
+        most = [level for level in own if max(own[level].values.values()) >= MOST]
         others = [level for level in most if not any(level in each for each in sides.values())]
         rows[1:1] = [self._shares(name, [level]) for level in others]
         return [row for row in rows if np.ptp([c.shade for c in row.cells.values()]) >= _FLAT]
 
     def _shares(self, name: str, levels: list[str], further: str = "") -> Row:
         """Of all these levels together, under the name of the first."""
-        own = self._own(name)
-        sums = own[own["level"].isin(levels)].groupby("segment_id")[["value", "overall"]].sum()
-        overall, label = sums["overall"].iloc[0], self._wording.level(name, levels[0])
+        own = [self._figures[name][level] for level in levels]
+        sums = {segment: sum(each.values[segment] for each in own) for segment in own[0].values}
+        overall, label = sum(each.overall for each in own), self._wording.level(name, levels[0])
         cells = {
             segment: Cell(
                 percent(min(round(share, 9), 1)),
                 share / overall,
                 np.clip((share - overall) / FULL_GAP, -1, 1),
             )
-            for segment, share in sums["value"].items()
+            for segment, share in sums.items()
         }
         label += f" {further}" * (len(levels) > 1)
         return Row(name, levels[0], label, percent(overall), cells)
 
     def _means(self, name: str) -> Iterator[Row]:
-        own, values = self._own(name), self._sample.values[name].to_numpy()
-        known, means = values[~np.isnan(values)], own["value"].to_numpy()
+        own, values = self._figures[name][None], self._sample.values[name].to_numpy()
+        known, means = values[~np.isnan(values)], np.array([*own.values.values()])
         size = np.abs(known).max(initial=0) or 1.0
         spread = size * (np.std(known / size) if len(known) else 0)
-        overall = own["overall"].iloc[0]
+        overall = own.overall
         (column,) = (each for each in self._sample.columns if each.name == name)
         measure = measure_of(column, overall, self._wording, self._sample.date)
         has_lift = measure.has_size and overall > 0 and (means >= -NEGLIGIBLE * overall).all()
@@ -147,5 +139,5 @@ class _Rows:
         shades *= -1 if column.kind == "date" else 1  # held as days ago, and shown as dates
         cells = map(Cell, map(measure.figure, means), lifts, shades)
         label = f"{measure.label}, {measure.unit}" if measure.unit else measure.label
-        by_segment = dict(zip(own["segment_id"], cells, strict=True))
+        by_segment = dict(zip(own.values, cells, strict=True))
         yield Row(name, None, label, measure.figure(overall), by_segment)

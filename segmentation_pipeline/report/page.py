@@ -13,6 +13,7 @@ from segmentation_pipeline.history.alternatives import rung_members
 from segmentation_pipeline.interpretation.descriptions import segment_facts
 from segmentation_pipeline.interpretation.groups import SegmentSample
 from segmentation_pipeline.interpretation.phrases import Wording
+from segmentation_pipeline.interpretation.profiles import figures_of
 from segmentation_pipeline.report import data_notes, sheets
 from segmentation_pipeline.report.backtest import Backtest
 from segmentation_pipeline.report.charts import sweeps
@@ -63,7 +64,7 @@ class Report:
 def build_report(snapshot: Snapshot) -> Report:
     """Nothing that the templates or the sheets are given holds a customer's id."""
     tables, segmentation = snapshot.tables, snapshot.segmentation
-    segments, profiles = tables.read("segments"), tables.read("profiles")
+    segments, profiles = tables.read("segments"), figures_of(tables.read("profiles"))
     importances = tables.read("importances").sort_values("rank", kind="stable")
     is_overall = (importances["method"] == "shap") & importances["segment_id"].isna()
     ranked = importances.loc[is_overall, "column"].tolist()

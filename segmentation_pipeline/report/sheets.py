@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.phrases import Wording, is_calendar_year
+from segmentation_pipeline.interpretation.profiles import Figures
 from segmentation_pipeline.interpretation.rounding import percent
 from segmentation_pipeline.report.ladder import Ladder
 from segmentation_pipeline.report.outcomes import Outcome
@@ -54,27 +54,26 @@ def _outcome_cell(outcome: Outcome, value: float) -> Entry:
 
 
 def profiles_sheet(
-    profiles: pd.DataFrame, ranked: Sequence[str], segments: Sequence[Any], sample: Customers
+    figures: Figures, ranked: Sequence[str], segments: Sequence[Any], sample: Customers
 ) -> Sheet:
     """A row for each mean or level, with the columns that matter most at the top."""
     wording, ids = Wording(sample), [each.segment_id for each in segments]
     dates = {column.name for column in sample.columns if column.kind == "date"}
-    figures: dict[tuple[str, str | None], dict[int | None, float]] = {}
-    for row in profiles.itertuples():
-        key = row.column, row.level if isinstance(row.level, str) else None
-        figures.setdefault(key, {None: row.overall})[row.segment_id] = row.value
     places = {name: at for at, name in enumerate(ranked)}
+    names = sorted(figures, key=lambda name: places.get(name, np.inf))
+    listed = [(name, level, own) for name in names for level, own in figures[name].items()]
+
     rows = []
-    for name, level in sorted(figures, key=lambda key: places.get(key[0], np.inf))[:PROFILE_ROWS]:
-        own, overall = figures[name, level], figures[name, level][None]
+    for name, level, own in listed[:PROFILE_ROWS]:
+        overall = own.overall
         is_year = level is None and is_calendar_year(name, overall)
         kind = "plain" if is_year else "number" if level is None else "share"
         what = level if level is not None else "Average days ago" if name in dates else "Average"
-        values = [own.get(each, np.nan) for each in ids]
+        values = [own.values.get(each, np.nan) for each in ids]
         cells = [Entry(value, kind, _fill(value, overall, kind)) for value in values]
         rows.append([Entry(wording.column(name)), Entry(what), Entry(overall, kind), *cells])
     notes = ["Purple is well above all customers, and grey well below."]
-    if len(figures) > PROFILE_ROWS:
+    if len(listed) > PROFILE_ROWS:
         notes.append(f"These are the first {PROFILE_ROWS:,} rows. The profiles table has all.")
     named = [f"{each.segment_id}. {each.segment_name}" for each in segments]
     headings = ["Column", "Level or measure", "All customers", *named]

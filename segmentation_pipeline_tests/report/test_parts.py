@@ -12,7 +12,7 @@ from segmentation_pipeline.columns import Reading
 from segmentation_pipeline.history.identity import PALETTE, identify
 from segmentation_pipeline.interpretation.groups import draw_sample
 from segmentation_pipeline.interpretation.outcomes import outcomes_by_segment
-from segmentation_pipeline.interpretation.profiles import profile_segments
+from segmentation_pipeline.interpretation.profiles import figures_of, profile_segments
 from segmentation_pipeline.report.charts.canvas import INNER, MARGIN, drawing
 from segmentation_pipeline.report.charts.history import flow_chart, sizes_chart
 from segmentation_pipeline.report.charts.maps import map_chart
@@ -86,7 +86,7 @@ def test_a_chance_difference_makes_no_headline():
 
 def heat_rows(data, ids):
     customers = customers_of(data)
-    return heat_map(profile_segments(customers, ids), list(data), customers)
+    return heat_map(figures_of(profile_segments(customers, ids)), list(data), customers)
 
 
 def test_the_heat_map_tells_a_fact_under_its_own_column_and_takes_no_ratio_of_negatives():
@@ -112,7 +112,9 @@ def test_the_heat_map_sums_a_scale_on_each_side_of_the_usual_answer():
     plain = customers_of({"visits": [*answers[:3], *answers[2:]]})
     reading = Reading(ranks={each.lower(): at for at, each in enumerate(answers, 1)})
     customers = replace(plain, columns=(replace(plain.columns[0], reading=reading),))
-    rows = heat_map(profile_segments(customers, np.repeat([1, 2], 3)), ["visits"], customers)
+    rows = heat_map(
+        figures_of(profile_segments(customers, np.repeat([1, 2], 3))), ["visits"], customers
+    )
     assert [(row.label, row.cells[2].text) for row in rows] == [
         ("Visits: Often or above", "67%"),
         ("Visits: Rarely or below", "0%"),

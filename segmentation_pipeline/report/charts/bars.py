@@ -49,9 +49,9 @@ def grouped_bars(
             canvas.top += block
         canvas.boxes([*tracks, *bars], ["#f3f4f6"] * len(tracks) + colours)
         middle = canvas.top + LINE / 3
-        canvas.text(MARGIN, middle, "0", color=MUTED)
-        canvas.text(WIDTH / 2, middle, "scaled mean, or share", color=MUTED, ha="center")
-        canvas.text(WIDTH - MARGIN, middle, "1", color=MUTED, ha="right")
+        canvas.text(MARGIN, middle, "0", MUTED)
+        canvas.text(WIDTH / 2, middle, "scaled mean, or share", MUTED, "centre")
+        canvas.text(WIDTH - MARGIN, middle, "1", MUTED, "right")
         return canvas.chart(name)
 
 
@@ -67,10 +67,10 @@ def shap_chart(ranking: pd.DataFrame) -> Chart | None:
         for row in top.itertuples():
             middle, length = canvas.top + step / 2, row.importance * scale
             canvas.label(MARGIN, middle, row.column, start - MARGIN - 0.1)
-            canvas.text(start + length + 0.05, middle, f"{row.importance * 100:.1f}", color=MUTED)
+            canvas.text(start + length + 0.05, middle, f"{row.importance * 100:.1f}", MUTED)
             bars.append((start, middle - 0.08, length, 0.16))
             canvas.top += step
         canvas.boxes(bars, [FAINT] + [MUTED] * len(top))
         unit = "mean change in probability, in points"
-        canvas.text(WIDTH - MARGIN, canvas.top + LINE * 0.6, unit, color=MUTED, ha="right")
+        canvas.text(WIDTH - MARGIN, canvas.top + LINE * 0.6, unit, MUTED, "right")
         return canvas.chart("shap")

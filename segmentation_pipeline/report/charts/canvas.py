@@ -1,27 +1,24 @@
-"""A sheet that a chart is drawn on from the top down.
+"""A sheet that a chart is drawn on from the top down, in inches, with no layout pass."""
 
-Everything is placed in inches, so no layout pass has to measure it, and bars and legends are
-drawn straight on the figure, since axes and their ticks are most of what a chart costs.
-"""
-
-import warnings
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from segmentation_pipeline.interpretation.groups import NOISE
 from segmentation_pipeline.interpretation.phrases import shorten
 from segmentation_pipeline.interpretation.rounding import percent
+from segmentation_pipeline.parallel import meanwhile
+from segmentation_pipeline.report.charts.lettering import lettering
 from segmentation_pipeline.report.colouring import Colouring
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from PIL.Image import Image
 
 WIDTH, MARGIN = 4.0, 0.08  # across a phone of 390 px, the text is then 12 px
@@ -29,23 +26,22 @@ INNER = WIDTH - 2 * MARGIN
 TITLE_HEIGHT, LINE = 0.42, 0.2
 DPI, FONT_SIZE = 160, 9.5
 INK, MUTED, FAINT = "#1c2430", "#5b6675", "#e3e6ea"
-WIDEST_LETTER = 1.25 * FONT_SIZE / 72  # a label that would fit in these needs no measuring
 LONGEST_LABEL = 90  # characters; even the narrowest fill the sheet by then
-# Tried in turn for the scripts that matplotlib's own font lacks.
-FALLBACK_FONTS = (
-    "Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Zen Hei", "Droid Sans Fallback",
-    "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic",
-    "Noto Sans Devanagari", "Noto Sans Thai",
-)  # fmt: skip
+
+Align = Literal["left", "centre", "right", "upright"]
 
 
 @dataclass(frozen=True)
 class Chart:
     name: str  # of its file
     title: str
-    png: bytes
+    encoded: Callable[[], bytes]  # on another core, while the next chart is drawn
     labels: tuple[str, ...]  # the users' text in it, from the top down
-    legible: bool  # False where no font on this machine has some of its letters
+    legible: bool
+
+    @property
+    def png(self) -> bytes:
+        return self.encoded()
 
     @property
     def data_uri(self) -> str:
@@ -53,47 +49,69 @@ class Chart:
 
 
 class Canvas:
-    def __init__(self, title: str, height: float, dpi: int, warned: Sequence[object]) -> None:
-        from matplotlib.backends.backend_agg import FigureCanvasAgg
+    def __init__(self, title: str, height: float, dpi: int) -> None:
+        from matplotlib.backends.backend_agg import RendererAgg
         from matplotlib.figure import Figure
         from matplotlib.transforms import Affine2D
 
-        self._height = TITLE_HEIGHT + height + MARGIN
-        self._figure = Figure((WIDTH, self._height), dpi)
-        self._agg = FigureCanvasAgg(self._figure)
-        self._inches = Affine2D().scale(dpi, -dpi).translate(0, self._height * dpi)
-        self._title, self._warned = title, warned
+        pixels = round(WIDTH * dpi), round((TITLE_HEIGHT + height + MARGIN) * dpi)
+        self._figure, self._agg = Figure(dpi=dpi), RendererAgg(*pixels, dpi)
+        self._inches = Affine2D().scale(dpi, -dpi).translate(0, pixels[1])
+        self._title, self._dpi, self._legible = title, dpi, True
+        self._texts: list[tuple[str, tuple[int, int], Image]] = []
         self._labels: list[str] = []
         self.top = TITLE_HEIGHT  # where the next part goes
-        self.text(MARGIN, TITLE_HEIGHT / 2, title, size=FONT_SIZE + 0.5, weight="bold")
+        self.boxes([(0, 0, WIDTH, pixels[1] / dpi)], ["white"])
+        self.text(MARGIN, TITLE_HEIGHT / 2, title, bold=True)
 
-    def text(self, x: float, middle: float, text: str, **style: Any) -> None:
-        self._figure.text(x, middle + 0.045, text, transform=self._inches, **style)
+    def text(
+        self,
+        x: float,
+        middle: float,
+        text: str,
+        colour: str = INK,
+        align: Align = "left",
+        bold: bool = False,
+    ) -> None:
+        """It lies over all lines and shapes."""
+        set_up = lettering(text, FONT_SIZE, bold, self._dpi)
+        mask = set_up.mask.rotate(90, expand=True) if align == "upright" else set_up.mask
+        left = x * self._dpi - mask.width * {"left": 0, "right": 1}.get(align, 0.5)
+        left = min(left, self._agg.width - mask.width - 2)
+        self._texts.append(
+            (colour, (round(left), round(middle * self._dpi - mask.height / 2)), mask)
+        )
+        self._legible &= set_up.legible
 
     def label(self, x: float, middle: float, text: str, width: float, suffix: str = "") -> None:
         """Users' text, cut short where it and the suffix would be over `width` inches."""
-        from matplotlib.font_manager import FontProperties
-
-        text, renderer = shorten(text, LONGEST_LABEL), self._agg.get_renderer()
+        text = shorten(text, LONGEST_LABEL)
         self._labels.append(text + suffix)
-        while len(text) > 2 and len(text + suffix) * WIDEST_LETTER > width:
-            pixels = renderer.get_text_width_height_descent(text + suffix, FontProperties(), False)
-            if (room := width * self._figure.dpi / pixels[0]) >= 1:
+        while len(text) > 2:
+            pixels = lettering(text + suffix, FONT_SIZE, False, self._dpi).mask.width
+            if (room := width * self._dpi / pixels) >= 1:
                 break
             text = shorten(text, max(int(len(text) * room), 2))
         self.text(x, middle, text + suffix)
 
-    def marker(self, x: float, middle: float, **style: Any) -> None:
+    def line(self, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
+        """Through some places, or a marker at each."""
         from matplotlib.lines import Line2D
 
-        self._figure.add_artist(Line2D([x], [middle], transform=self._inches, **style))
+        self._draw(Line2D(*np.atleast_1d(x, y), transform=self._inches, **style))
+
+    def dots(self, places: np.ndarray, colours: np.ndarray, area: float) -> None:
+        """Each of `area` square points."""
+        from matplotlib.collections import CircleCollection
+
+        where = {"offsets": places, "offset_transform": self._inches}
+        self._draw(CircleCollection([area], facecolors=colours, linewidths=0, **where))
 
     def shapes(self, outlines: Sequence[Any], colours: Sequence[Any], **style: Any) -> None:
         from matplotlib.collections import PolyCollection
 
-        shapes = PolyCollection(outlines, facecolors=colours, linewidths=0, **style)
-        shapes.set_transform(self._inches)
-        self._figure.add_artist(shapes)
+        style |= {"linewidths": 0, "transform": self._inches}
+        self._draw(PolyCollection(outlines, facecolors=colours, **style))
 
     def boxes(self, boxes: Sequence[Sequence[float]], colours: Sequence[Any]) -> None:
         """Rectangles, each given as left, top, width and height."""
@@ -111,45 +129,28 @@ class Canvas:
             self.label(MARGIN + 0.2, top + LINE / 2, group.name, INNER - 0.2, suffix)
         if colouring.unlisted:
             note = f"and {colouring.unlisted} smaller ones"
-            self.text(MARGIN + 0.2, self.top + LINE * (len(groups) + 0.5), note, color=MUTED)
+            self.text(MARGIN + 0.2, self.top + LINE * (len(groups) + 0.5), note, MUTED)
         self.top += legend_height(colouring, with_noise)
-
-    def axes(self, height: float, across: str, up: str) -> "Axes":
-        """Axes whose ticks and names also fit within `height`."""
-        from matplotlib.ticker import MaxNLocator
-
-        axes = self._axes(0.7, height - 0.48, WIDTH - 0.7 - 2 * MARGIN)
-        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
-        self.text(
-            0.7 + (WIDTH - 0.9) / 2, self.top + height - 0.08, across, ha="center", color=MUTED
-        )
-        upright = {"rotation": 90, "ha": "center", "va": "center", "color": MUTED}
-        self.text(MARGIN + 0.04, self.top + (height - 0.48) / 2, up, **upright)
-        self.top += height
-        return axes
-
-    def bare_axes(self, height: float) -> "Axes":
-        axes = self._axes(MARGIN, height, INNER)
-        axes.set_axis_off()
-        self.top += height
-        return axes
 
     def image(self) -> "Image":
         from PIL import Image
 
-        self._agg.draw()
-        return Image.fromarray(np.asarray(self._agg.buffer_rgba())).convert("RGB")
+        image = Image.fromarray(np.asarray(self._agg.buffer_rgba())).convert("RGB")
+        for colour, corner, mask in self._texts:
+            image.paste(colour, corner, mask)
+        return image
 
     def chart(self, name: str) -> Chart:
-        png = BytesIO()
-        self.image().save(png, "PNG", compress_level=3)
-        legible = not any("missing from font" in str(each) for each in self._warned)
-        return Chart(name, self._title, png.getvalue(), tuple(self._labels), legible)
+        """The canvas must not be drawn on after this."""
+        return Chart(name, self._title, meanwhile(self._png), tuple(self._labels), self._legible)
 
-    def _axes(self, left: float, height: float, width: float) -> "Axes":
-        bottom = 1 - (self.top + height) / self._height
-        return self._figure.add_axes((left / WIDTH, bottom, width / WIDTH, height / self._height))
+    def _png(self) -> bytes:
+        self.image().save(png := BytesIO(), "PNG", compress_level=3)
+        return png.getvalue()
+
+    def _draw(self, artist: Any) -> None:
+        artist.set_figure(self._figure)
+        artist.draw(self._agg)
 
 
 def legend_height(colouring: Colouring, with_noise: bool = False) -> float:
@@ -162,37 +163,17 @@ def drawing(title: str, height: float, dpi: int = DPI) -> Iterator[Canvas]:
     """A sheet with `height` inches under its title, whatever the user's matplotlibrc says."""
     from matplotlib import rc_context
 
-    with rc_context(_style()), warnings.catch_warnings(record=True) as warned:
-        warnings.simplefilter("always")
-        yield Canvas(title, height, dpi, warned)
+    with rc_context(_style()):
+        yield Canvas(title, height, dpi)
 
 
 @cache
 def _style() -> dict[Any, Any]:
     from matplotlib import rcParams, rcParamsDefault
-    from matplotlib.font_manager import fontManager
 
-    installed = set(fontManager.get_font_names())
     customised = {
         key: rcParamsDefault[key]
         for key in rcParamsDefault
         if key != "backend" and rcParams[key] != rcParamsDefault[key]
     }
-    return customised | {
-        "font.family": ["DejaVu Sans", *(font for font in FALLBACK_FONTS if font in installed)],
-        "font.size": FONT_SIZE,
-        "text.parse_math": False,  # a pair of $ signs is money
-        "text.hinting": "none",  # half the cost of text, and unseen at this resolution
-        "text.color": INK,
-        "axes.edgecolor": MUTED,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.grid": True,
-        "axes.grid.axis": "y",
-        "axes.axisbelow": True,
-        "axes.titley": 1.0,  # left open, it is worked out by measuring every tick
-        "axes.formatter.useoffset": False,
-        "grid.color": FAINT,
-        "xtick.color": MUTED,
-        "ytick.color": MUTED,
-    }
+    return customised | {"text.hinting": "none"}  # half the cost of text, and unseen at this size

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,14 +12,15 @@ from segmentation_pipeline.report.charts.canvas import (
     MARGIN,
     MUTED,
     WIDTH,
+    Align,
     Chart,
     drawing,
     legend_height,
 )
+from segmentation_pipeline.report.charts.plots import HEIGHT, Plot, Scale
 from segmentation_pipeline.report.colouring import LISTED, Colouring, segment_groups
 
-HEIGHT = 2.5
-DATE_ROOM = 0.36  # of the time shown, which is what one date's label covers
+DATE_ROOM = 0.42  # of the time shown, which is what one date's label covers
 NODE, NODE_GAP, LABEL_ROOM, FLOW_HEIGHT = 0.1, 0.3, 0.88, 2.0
 OTHERS, OUTSIDE = 2**31, 2**31 + 1  # nodes that sort after every segment id
 GREY = "#9aa3ae"
@@ -26,8 +28,6 @@ GREY = "#9aa3ae"
 
 def sizes_chart(sizes: Mapping[dt.date, pd.DataFrame]) -> Chart:
     """From each snapshot's `segments`, oldest first. A segment goes by its latest name."""
-    from matplotlib.ticker import EngFormatter
-
     table = pd.concat(own.assign(day=date.toordinal()) for date, own in sizes.items())
     latest = table.assign(share=table.groupby("segment_id")["share"].transform("max"))
     latest = latest.drop_duplicates("segment_id", keep="last").sort_values("segment_id")
@@ -35,14 +35,12 @@ def sizes_chart(sizes: Mapping[dt.date, pd.DataFrame]) -> Chart:
     counts = table.pivot(index="day", columns="segment_id", values="customers")
     with drawing("Segment sizes over time", legend_height(colouring) + HEIGHT) as canvas:
         canvas.legend(colouring, shares=False)
-        axes = canvas.axes(HEIGHT, "snapshot", "customers")
+        dates = {day: str(dt.date.fromordinal(day)) for day in _spaced(counts.index.tolist())}
+        across = replace(Scale.of("snapshot", counts.index), ticks=dates)
+        plot = Plot(canvas, across, Scale.of("customers", counts.max(), whole=True, zero=True))
         for group in colouring.listed:
-            axes.plot(counts.index, counts[group.label], "o-", color=group.colour, markersize=4)
-        days = _spaced(counts.index.tolist())
-        axes.set_xticks(days, [str(dt.date.fromordinal(day)) for day in days])
-        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.margins(x=0.14)
-        axes.set_ylim(0, counts.max(axis=None) * 1.08)
+            places = plot.x(counts.index), plot.y(counts[group.label])
+            canvas.line(*places, marker="o", color=group.colour, markersize=4)
         return canvas.chart("sizes")
 
 
@@ -69,14 +67,14 @@ def flow_chart(
     scale = FLOW_HEIGHT / flows.sum()
     height = LINE * 2 + FLOW_HEIGHT + NODE_GAP * (max(map(len, totals)) - 0.5)
     left, right = MARGIN + LABEL_ROOM + NODE, WIDTH - MARGIN - LABEL_ROOM - NODE
-    sides = (
+    sides: tuple[tuple[float, float, Align, str], ...] = (
         (left - NODE, left - NODE - 0.06, "right", "Joined"),
         (right, right + NODE + 0.06, "left", "Left"),
     )
     with drawing("Where customers went", height) as canvas:
         free: list[dict[int, float]] = []  # on each side, where a node's next ribbon starts
         for date, total, (x, text_x, align, outside) in zip(dates, totals, sides, strict=True):
-            canvas.text(text_x, canvas.top + LINE / 2, str(date), ha=align, weight="bold")
+            canvas.text(text_x, canvas.top + LINE / 2, str(date), align=align, bold=True)
             steps = total * scale + NODE_GAP
             tops = canvas.top + LINE * 2 + steps.cumsum() - steps
             boxes = [(x, tops[node], NODE, max(n * scale, 0.01)) for node, n in total.items()]
@@ -84,8 +82,8 @@ def flow_chart(
             for node, count in total.items():
                 name = {OUTSIDE: outside, OTHERS: "Others"}.get(node, f"Segment {node}")
                 middle = tops[node] + count * scale / 2
-                canvas.text(text_x, middle - 0.075, name, ha=align)
-                canvas.text(text_x, middle + 0.075, f"{count:,}", ha=align, color=MUTED)
+                canvas.text(text_x, middle - 0.075, name, align=align)
+                canvas.text(text_x, middle + 0.075, f"{count:,}", MUTED, align)
             free.append(tops.to_dict())
         ribbons, shades = [], []
         for (start, end), count in flows.items():

@@ -18,9 +18,9 @@ from segmentation_pipeline.report.charts.canvas import (
     Chart,
     drawing,
 )
+from segmentation_pipeline.report.charts.plots import HEIGHT, LEFT, RIGHT, Plot, Scale
 from segmentation_pipeline.report.colouring import CLUSTER_COLOURS
 
-HEIGHT = 2.4
 LEGEND_COLUMNS = 2
 TOO_PALE = ("#ffb3a7", "#9ff0e6", "#f5e900")  # for a thin line on white
 # An algorithm looks the same in every chart, and never like a segment.
@@ -82,12 +82,14 @@ def k_distance_chart(curve: np.ndarray | None, candidates: pd.DataFrame) -> Char
     eps = next((json.loads(params)["eps"] for params in chosen["params"]), None)
     title = "DBSCAN: k-distance" + (f", eps = {eps:g}" if eps else "")
     with drawing(title, HEIGHT) as canvas:
-        axes = canvas.axes(HEIGHT, "customers, sorted by that distance", "distance to k-th nearest")
-        axes.plot(curve, color=INK, linewidth=1.5)
+        places = np.arange(len(curve))
+        across = Scale.of("customers, sorted by that distance", places, 5, whole=True)
+        plot = Plot(
+            canvas, across, Scale.of("distance to k-th nearest", [curve[-1], eps or 0], zero=True)
+        )
+        canvas.line(plot.x(places), plot.y(curve), color=INK, linewidth=1.5)
         if eps:
-            axes.axhline(eps, color=MUTED, linestyle="--", linewidth=1)
-        axes.margins(y=0.12)
-        axes.set_ylim(bottom=0)
+            canvas.line([LEFT, RIGHT], plot.y([eps, eps]), color=MUTED, linestyle="--", linewidth=1)
         return canvas.chart("k_distance")
 
 
@@ -95,9 +97,11 @@ def reachability_chart(curve: np.ndarray | None) -> Chart | None:
     if curve is None or not len(curve):
         return None
     with drawing("OPTICS: reachability plot", HEIGHT) as canvas:
-        axes = canvas.axes(HEIGHT, "customers, in the order visited", "reachability distance")
-        axes.fill_between(np.arange(len(curve)), curve, color=MUTED, linewidth=0.5)
-        axes.set_ylim(bottom=0)
+        across = Scale.of("customers, in the order visited", [0, len(curve)], 5, whole=True)
+        plot = Plot(canvas, across, Scale.of("reachability distance", curve, zero=True))
+        x, y = plot.x([0, *range(len(curve)), len(curve) - 1]), plot.y([0, *curve, 0])
+        canvas.shapes([np.column_stack([x, y])], [MUTED])
+        canvas.line(x, y, color=MUTED, linewidth=0.5)  # or a lone peak would be too thin to see
         return canvas.chart("reachability")
 
 
@@ -118,8 +122,6 @@ def _curves(candidates: pd.DataFrame, values: pd.Series, ring: str) -> tuple[Cur
 def _by_k(
     name: str, title: str, unit: str, ring: str, curves: tuple[Curve, ...], published: PublishedMark
 ) -> Chart | None:
-    from matplotlib.ticker import EngFormatter, MaxNLocator
-
     if not curves:
         return None
     starred = [
@@ -134,21 +136,19 @@ def _by_k(
         for at, (key, style) in enumerate(keys.items()):
             line, column = divmod(at, LEGEND_COLUMNS)
             x, middle = MARGIN + column * INNER / LEGEND_COLUMNS, canvas.top + LINE * (line + 0.5)
-            canvas.marker(x + 0.09, middle, **style)
+            canvas.line(x + 0.09, middle, **style)
             canvas.text(x + 0.24, middle, key)
         canvas.top += LINE * lines + 0.15
-        axes = canvas.axes(HEIGHT, "clusters (k)", unit)
-        for curve in reversed(curves):  # where they coincide, the first shows
-            joined = "none" if ALGORITHMS[curve.algorithm].by_density else "-"
-            axes.plot(curve.k, curve.values, linestyle=joined, **STYLES[curve.algorithm])
         k = np.concatenate([curve.k for curve in curves])
         values = np.concatenate([curve.values for curve in curves])
         rings = np.concatenate([curve.ringed for curve in curves])
-        axes.plot(k[rings], values[rings], **RING)
-        axes.axvline(published.k, color=MARK, linewidth=1, zorder=1)
-        axes.plot([published.k] * len(starred), starred, **STAR)
-        axes.xaxis.set_major_locator(MaxNLocator(11, integer=True, min_n_ticks=1))
-        if values.max() >= 10_000:  # written out, such figures would run into the axis's name
-            axes.yaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.margins(y=0.08)
+        across = Scale.of("clusters (k)", [*k, published.k], 11, whole=True)
+        plot = Plot(canvas, across, Scale.of(unit, values))
+        canvas.line(plot.x([published.k] * 2), [plot.top, plot.bottom], color=MARK, linewidth=1)
+        for curve in reversed(curves):  # where they coincide, the first shows
+            joined = "none" if ALGORITHMS[curve.algorithm].by_density else "-"
+            style = STYLES[curve.algorithm]
+            canvas.line(plot.x(curve.k), plot.y(curve.values), linestyle=joined, **style)
+        canvas.line(plot.x(k[rings]), plot.y(values[rings]), **RING)
+        canvas.line(plot.x([published.k] * len(starred)), plot.y(starred), **STAR)
         return canvas.chart(name)
