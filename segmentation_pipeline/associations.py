@@ -67,7 +67,8 @@ def associate(codes: np.ndarray, gap: int = -1) -> Associations:
     """Every pair at once, from codes of shape (columns, rows), in which `gap` is no value."""
     from scipy.special import chdtrc, xlogy
 
-    levels = [np.unique(column[column != gap]) for column in codes]
+    present = (np.flatnonzero(np.bincount(column[column != gap])) for column in codes)
+    levels = [found.astype(codes.dtype) for found in present]
     sizes = np.array([max(len(found), 1) for found in levels])
     starts = np.cumsum(sizes) - sizes
     marks = np.zeros((sizes.sum(), codes.shape[1]), np.float32)
@@ -77,12 +78,13 @@ def associate(codes: np.ndarray, gap: int = -1) -> Associations:
     def by_column(matrix: np.ndarray, axis: int) -> np.ndarray:
         return np.add.reduceat(matrix, starts, axis=axis)
 
-    cells = (marks @ marks.T).astype(float)  # every contingency table at once
+    cells = (marks @ marks.T).astype(int)  # every contingency table at once
     margins = by_column(cells, 1)
     rows = by_column(margins, 0)
     # Entropies, times the number of rows.
     single = xlogy(rows, rows) - by_column(xlogy(margins, margins), 0)
-    joint = xlogy(rows, rows) - by_column(by_column(xlogy(cells, cells), 1), 0)
+    counts = np.arange(codes.shape[1] + 1)
+    joint = xlogy(rows, rows) - by_column(by_column(xlogy(counts, counts)[cells], 1), 0)
     shared = np.maximum(single + single.T - joint, 0)
     freedom = np.maximum(np.outer(sizes - 1, sizes - 1), 1)
     # Williams' correction: in thin tables, G runs above its chi-squared reference.

@@ -14,6 +14,7 @@ import numpy as np
 from numba import njit, uint64
 
 from segmentation_pipeline.features.points import Points
+from segmentation_pipeline.parallel import chunks, thread_map
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -128,3 +129,35 @@ def group_distances(points: Points, centres: Points, groups: np.ndarray) -> np.n
 def pairwise(points: Points, others: Points) -> np.ndarray:
     """Every distance, as (others, points)."""
     return group_distances(points, others, np.arange(len(others)))
+
+
+def nearest_neighbours(points: Points, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's `count` nearest, with itself first, and the distances: both (points, count)."""
+    positions = np.empty((len(points), count), np.int32)
+    distances = np.empty((len(points), count), np.float32)
+
+    def search(rows: slice) -> None:
+        _neighbours(points.arrays, rows.start, positions[rows], distances[rows])
+
+    thread_map(search, chunks(len(points), BLOCK // 2))
+    return positions, distances
+
+
+@kernel
+def _neighbours(rows: Arrays, first: int, positions: np.ndarray, distances: np.ndarray) -> None:
+    """For short lists, which it keeps sorted: after the first few points hardly any enters."""
+    found = np.empty(rows[0].shape[1], np.float32)
+    for row in range(len(positions)):
+        all_distances(rows, rows, first + row, found)
+        found[first + row] = -1
+        near, lengths = positions[row], distances[row]
+        near[:], lengths[:], limit = 0, np.inf, np.float32(np.inf)
+        for other, length in enumerate(found):
+            if length < limit:
+                at = len(near) - 1
+                while at and lengths[at - 1] > length:
+                    near[at], lengths[at] = near[at - 1], lengths[at - 1]
+                    at -= 1
+                near[at], lengths[at] = other, length
+                limit = lengths[-1]
+        lengths[0] = 0

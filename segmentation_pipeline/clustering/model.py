@@ -7,13 +7,14 @@ import numpy as np
 
 from segmentation_pipeline.associations import indicators
 from segmentation_pipeline.clustering.distances import nearest_centre
-from segmentation_pipeline.features.encoder import Encoder
+from segmentation_pipeline.features.encoder import Encoded, Encoder
 from segmentation_pipeline.features.points import Features, Points, Space
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage.codec import Array
 
 NOISE = -1
 Params = dict[str, int | float | str]
+Nearest = Callable[[Points, Points], tuple[np.ndarray, np.ndarray]]  # as `nearest_centre`
 
 
 class CannotFit(Exception):
@@ -43,6 +44,11 @@ class Model:
 
     def view_of(self, features: Features) -> Points:
         return self._adapt(features.compact if self.layout == "mixed" else features.points)
+
+    def label_encoded(
+        self, encoded: Encoded, encoder: Encoder
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.label(self.view(encoded.compact, encoder))
 
     def label(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's nearest cluster, its distance, and whether that is out of reach."""
@@ -118,21 +124,15 @@ def try_candidate(
     features: Features,
     fitted_on: Features,
     fit: Callable[[], Model],
-    searched: dict[int, tuple[Points, np.ndarray, np.ndarray]] | None = None,
+    nearest: Nearest = nearest_centre,
 ) -> Candidate:
-    """Fit a model and label the search rows with it, or record why that is not possible.
-
-    `searched` keeps each row's nearest prototype, for models that only group the same ones anew.
-    """
+    """Fit a model and label the search rows with it, or record why that is not possible."""
     blank = Candidate(algorithm, k, params, len(fitted_on))
     try:
         model = fit()
     except (CannotFit, ValueError, ArithmeticError) as error:
         return replace(blank, failure=str(error))
-    searched, prototypes = {} if searched is None else searched, model.prototypes
-    if id(prototypes) not in searched:
-        searched[id(prototypes)] = prototypes, *nearest_centre(model.view_of(features), prototypes)
-    clusters, distances, noise = model.label_by(*searched[id(prototypes)][1:])
+    clusters, distances, noise = model.label_by(*nearest(model.view_of(features), model.prototypes))
     order = by_size(clusters[~noise], model.k)
     if k is not None and len(order) < k:
         return replace(blank, failure=f"only {len(order)} of its {k} clusters have members")
@@ -150,6 +150,28 @@ def try_candidate(
     return replace(
         blank, k=model.k, model=model.renumbered(order), cost=cost, clusters=clusters, noise=noise
     )
+
+
+def sharing_searches(points: Points, pool: Points) -> Nearest:
+    """For `points` and the many models whose prototypes are all drawn from one `pool`.
+
+    A point's nearest in the pool is its nearest in each part of the pool that has it.
+    """
+
+    def within(whole: Points, closest: np.ndarray, distances: np.ndarray) -> Nearest:
+        keys = whole.keys()
+
+        def nearest(points: Points, part: Points) -> tuple[np.ndarray, np.ndarray]:
+            places = {key: at for at, key in reversed(list(enumerate(part.keys())))}
+            found = np.array([places.get(key, -1) for key in keys], np.int32)[closest]
+            rest, own = np.flatnonzero(found < 0), distances.copy()
+            found[rest], own[rest] = nearest_centre(points.take(rest), part)
+            return found, own
+
+        return nearest
+
+    themselves = within(points, np.arange(len(points)), np.zeros(len(points), np.float32))
+    return within(pool, *themselves(points, pool))
 
 
 def by_size(clusters: np.ndarray, k: int) -> np.ndarray:

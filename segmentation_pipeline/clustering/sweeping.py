@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
+from segmentation_pipeline.clustering.distances import nearest_centre
 from segmentation_pipeline.clustering.model import (
     Algorithm,
     Candidate,
@@ -11,6 +11,7 @@ from segmentation_pipeline.clustering.model import (
     Model,
     Params,
     Sweep,
+    sharing_searches,
     try_candidate,
 )
 from segmentation_pipeline.features.points import Features, Space
@@ -36,13 +37,18 @@ def algorithm_with_k(
     fitter: Fitter,
     polishes: bool = False,
     most_rows: int | None = None,
+    regroups: bool = False,
 ) -> Algorithm:
+    """`regroups`: its models at every k have the same prototypes."""
+
     def sweep(features: Features, settings: Settings) -> Sweep:
         seed, chosen = settings.sweep.seed, params(features, settings)
         rows = features.sample(most_rows or len(features), seed)
         distinct, fit = len(rows.points.distinct()), fitter(rows, chosen, seed)
 
-        searched: dict[int, Any] = {}
+        nearest = (
+            sharing_searches(features.points, fit(1).prototypes) if regroups else nearest_centre
+        )
 
         def checked(k: int) -> Model:
             if k > distinct:
@@ -50,7 +56,7 @@ def algorithm_with_k(
             return fit(k)
 
         def attempt(k: int) -> Candidate:
-            return try_candidate(name, k, chosen, features, rows, partial(checked, k), searched)
+            return try_candidate(name, k, chosen, features, rows, partial(checked, k), nearest)
 
         slowest_first = ks_to_try(settings)[::-1]
         return Sweep(name, tuple(thread_map(attempt, slowest_first)[::-1]))

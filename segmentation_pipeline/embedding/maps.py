@@ -8,7 +8,7 @@ import pandas as pd
 from segmentation_pipeline.customers import Customers, sample_rows
 from segmentation_pipeline.embedding.landmarks import interpolate, nearest_landmarks
 from segmentation_pipeline.embedding.tsne import tsne_maps
-from segmentation_pipeline.features.encoder import Encoded, Encoder
+from segmentation_pipeline.features.encoder import SEARCH_ROWS, Encoded, Encoder
 from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.storage.schemas import EMBEDDINGS
 
@@ -17,16 +17,21 @@ AXES = 3
 
 
 def embed_customers(customers: Customers, encoder: Encoder, seed: int) -> pd.DataFrame:
-    sample = encoder.features(customers, "euclidean", seed)
-    project = _principal_components(sample.points.numbers, seed)
-    distinct = sample.compact.distinct()
+    sample = encoder.encode(customers.sample(SEARCH_ROWS, seed)).compact
+    onto_axes = _principal_components(encoder.project(sample, "euclidean").numbers, seed)
+    distinct = sample.distinct()
     chosen = sample.take(distinct[sample_rows(len(distinct), LANDMARKS, seed)])
-    maps = tsne_maps(chosen.compact, project(chosen.points), seed)
+
+    def project(compact: Points) -> np.ndarray:
+        return onto_axes(encoder.project(compact, "euclidean"))
+
+    maps = tsne_maps(chosen, project(chosen), seed)
 
     def embed(encoded: Encoded) -> np.ndarray:
-        nearest = nearest_landmarks(encoded.compact, chosen.compact)
-        principal = project(encoder.project(encoded.compact, "euclidean"))
-        return np.vstack([principal, *(interpolate(each, *nearest) for each in maps)])
+        nearest = nearest_landmarks(encoded.compact, chosen)
+        return np.vstack(
+            [project(encoded.compact), *(interpolate(each, *nearest) for each in maps)]
+        )
 
     coordinates = np.hstack(encoder.map_chunks(customers, embed))
     columns = dict(zip(EMBEDDINGS.names[1:], coordinates, strict=True))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from segmentation_pipeline.clustering.distances import kernel, pairwise
+from segmentation_pipeline.clustering.distances import kernel, nearest_neighbours
 from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.parallel import thread_map
 
@@ -22,12 +22,10 @@ def tsne_maps(landmarks: Points, principal: np.ndarray, seed: int) -> list[np.nd
     if len(landmarks) < FEWEST_POINTS:
         return [principal[:2], principal]
     perplexity = min(PERPLEXITY, (len(landmarks) - 1) / 3)
-    distances = pairwise(landmarks, landmarks)
-    np.fill_diagonal(distances, np.inf)
     count = int(3 * perplexity)
-    neighbours = np.argpartition(distances, count - 1)[:, :count].copy()
-    lengths = np.sqrt(np.take_along_axis(distances, neighbours, axis=1), dtype=float)
-    index = PrecomputedNeighbors(neighbours, lengths / max(np.median(lengths), 1e-12))
+    neighbours, distances = (each[:, 1:] for each in nearest_neighbours(landmarks, count + 1))
+    lengths = np.sqrt(distances, dtype=float)
+    index = PrecomputedNeighbors(neighbours.copy(), lengths / max(np.median(lengths), 1e-12))
 
     def embed(axes: int) -> np.ndarray:
         affinities = PerplexityBasedNN(perplexity=count / 3, knn_index=index)  # it scales them
@@ -65,15 +63,21 @@ def _gradient(
     count, one = len(x), np.float32(1)
     near, push_x = np.zeros(count, np.float32), np.zeros(count, np.float32)
     push_y, push_z = np.zeros(count, np.float32), np.zeros(count, np.float32)
-    for j in range(count):
-        a, b, c = x[j], y[j], z[j]
+    # Two points push in each pass, which halves the stores and the divisions.
+    for j in range(0, count, 2):
+        other = min(j + 1, count - 1)
+        a, b, c, d, e, f = x[j], y[j], z[j], x[other], y[other], z[other]
+        is_there = np.float32(other > j)
         for i in range(count):
-            dx, dy, dz = x[i] - a, y[i] - b, z[i] - c
-            q = one / (one + dx * dx + dy * dy + dz * dz)
-            near[i] += q
-            push_x[i] += q * q * dx
-            push_y[i] += q * q * dy
-            push_z[i] += q * q * dz
+            ax, by, cz, dx, ey, fz = x[i] - a, y[i] - b, z[i] - c, x[i] - d, y[i] - e, z[i] - f
+            first, second = one + ax * ax + by * by + cz * cz, one + dx * dx + ey * ey + fz * fz
+            both = one / (first * second)
+            p, q = both * second, both * first * is_there
+            near[i] += p + q
+            p, q = p * p, q * q
+            push_x[i] += p * ax + q * dx
+            push_y[i] += p * by + q * ey
+            push_z[i] += p * cz + q * fz
     scale = -1 / (near.astype(np.float64).sum() - count)  # no point is its own neighbour
     forces = np.empty((count, 3))
     for i in range(count):

@@ -50,9 +50,9 @@ class BorderSurvey:
 
     def __init__(self, compact: Points, seed: int) -> None:
         self._numbers = len(compact.numbers)
-        matrix = compact.one_hot().astype(float)
-        self._means = matrix.mean(axis=1)
-        self._matrix = matrix - self._means[:, None]
+        matrix = compact.one_hot()
+        self._means = matrix.mean(axis=1, dtype=float)
+        self._matrix = (matrix - self._means[:, None]).astype(np.float32)
         self._squares = np.square(self._matrix[: self._numbers])
         self._lengths = np.square(self._matrix).sum(axis=0)
         self._grains = np.array([grain(column) for column in compact.numbers])
@@ -63,7 +63,7 @@ class BorderSurvey:
 
     def borders(self, clusters: np.ndarray) -> list[Border]:
         """`clusters` count from 0, and none is empty."""
-        members = indicators(clusters)
+        members = indicators(clusters).astype(np.float32)
         sizes = members.sum(axis=0)
         centres = (self._matrix @ members / sizes).T
         squares = (self._squares @ members).T
@@ -120,9 +120,12 @@ def _measure(
 
 def _dips(first: np.ndarray, second: np.ndarray, separation: float) -> bool:
     """Any valley will do between heaps that are far apart. Else it has to be deep and certain."""
-    members, low, high = len(first) + len(second), np.median(first), np.median(second)
+    first, second = np.sort(first), np.sort(second)
+    members, low, high = len(first) + len(second), first[len(first) // 2], second[len(second) // 2]
     windows = 3 if members < 300 else 4 if members < 1500 else 6
-    valley = find_valley(np.concatenate([first, second]), (high - low) / windows, low, high)
+    valley = find_valley(
+        np.sort(np.concatenate([first, second])), (high - low) / windows, low, high
+    )
     if separation >= APART + MARGIN / np.sqrt(members):
         return valley.height <= SHALLOW
     return valley.height <= DEEP and valley.certainty >= SURE_VALLEY

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from segmentation_pipeline.associations import associate
 from segmentation_pipeline.customers import Customers
@@ -83,19 +82,18 @@ def _code_columns(
     measured, categories = {}, []
     # By name, so that the order of the file's columns changes nothing.
     for column in sorted(customers.features, key=lambda c: (c.name.casefold(), c.name)):
-        name, values = column.name, customers.values[column.name]
-        values = pd.Series(customers.amounts(name)) if column.ranks else values
-        if values.dtype == "category":
-            if (coding := fit_category(name, values)).size > 1:
+        name = column.name
+        if column.kind == "category" and not column.ranks:
+            if (coding := fit_category(name, customers.values[name])).size > 1:
                 categories.append(coding)
             else:
                 notes[name].append("left out: it has no two levels common enough to group by")
-        elif values.isna().mean() > MOSTLY_EMPTY:
+        elif np.isnan(values := customers.amounts(name)).mean() > MOSTLY_EMPTY:
             notes[name].append("left out: nearly all of it is empty")
-        elif values.max() - values.min() <= NO_RANGE:
+        elif np.nanmax(values) - np.nanmin(values) <= NO_RANGE:
             notes[name].append("left out: it does not vary")
         else:
-            measured[name] = values.to_numpy()
+            measured[name] = values
     return thread_map(lambda name: fit_number(name, measured[name], scale), measured), categories
 
 

@@ -50,7 +50,7 @@ def fit_imputer(points: Points, sizes: list[int], seed: int) -> Imputer:
     filled = points.take(rows)
     Imputer(overall).fill(filled)
     count = int(np.clip(len(rows) // ROWS_PER_TYPE, 1, min(TYPES, len(filled.distinct()))))
-    matrix = filled.one_hot().T.astype(float)
+    matrix = filled.one_hot().T
     groups = KMeans(count, max_iter=10, random_state=seed).fit_predict(matrix)
     return Imputer(_typical(points.take(rows), groups, sizes, overall))
 

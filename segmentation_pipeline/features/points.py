@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from segmentation_pipeline.associations import indicators
 from segmentation_pipeline.customers import sample_rows
 from segmentation_pipeline.storage.codec import Array
 
@@ -51,10 +52,17 @@ class Points:
     def weighted(self, factor: float) -> "Points":
         return replace(self, weights=self.weights * self.weights.dtype.type(factor))
 
+    def keys(self) -> list[bytes]:
+        """Equal for equal points."""
+        rows = np.ascontiguousarray(np.vstack([self.numbers + 0.0, self.codes]).T)
+        return rows.view(f"V{rows[0].nbytes}").ravel().tolist()
+
     def distinct(self) -> np.ndarray:
         """The position of the first of each set of equal points."""
-        rows = np.ascontiguousarray(np.vstack([self.numbers + 0.0, self.codes]).T)
-        return np.sort(np.unique(rows.view(f"V{rows[0].nbytes}"), return_index=True)[1])
+        first: dict[bytes, int] = {}
+        for at, key in enumerate(self.keys()):
+            first.setdefault(key, at)
+        return np.array(list(first.values()))
 
     @property
     def sizes(self) -> list[int]:
@@ -71,6 +79,12 @@ class Points:
             np.multiply(marks, np.sqrt(weight / 2), out=matrix[at : at + size])
             at += size
         return matrix
+
+    def means(self, labels: np.ndarray, k: int) -> "Points":
+        """Of each cluster, for points that are all numbers."""
+        members = indicators(labels, k)
+        shares = members / np.maximum(members.sum(axis=0), 1)
+        return Points.of_numbers(self.numbers @ shares.astype(np.float32))
 
     def principal(self) -> "Points | None":
         """Along the principal axes alone, if these are numbers and that saves a quarter of them."""

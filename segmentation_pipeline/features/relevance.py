@@ -45,8 +45,7 @@ def relevance(
 
 def _linked(numbers: np.ndarray, codes: np.ndarray, siblings: np.ndarray, bins: int) -> np.ndarray:
     """For each column, from 0 to 1: how surely and strongly it goes with some other."""
-    binned = [_quantile_bins(column, bins) for column in numbers]
-    links = associate(np.vstack([*binned, *codes]), UNKNOWN)
+    links = associate(np.vstack([_quantile_bins(numbers, bins), codes]), UNKNOWN)
     columns = len(links.rows)
     p_value = np.maximum(links.p_value * max(columns - 1, 1), 1e-300)
     np.fill_diagonal(p_value, 1)
@@ -63,19 +62,20 @@ def _linked(numbers: np.ndarray, codes: np.ndarray, siblings: np.ndarray, bins: 
     return (sure * np.interp(links.strength, [TRIVIAL, STRONG], [0, 1])).max(axis=1)
 
 
-def _quantile_bins(values: np.ndarray, bins: int) -> np.ndarray:
-    known = np.sort(values[~np.isnan(values)])
-    edges = known[np.arange(1, bins) * (len(known) - 1) // bins] if len(known) else known
-    # Counting both ways gives a value that straddles an edge, such as a common 0, its own bin.
-    codes = (values > edges[:, None]).sum(axis=0) + (values >= edges[:, None]).sum(axis=0)
-    for edge in np.unique(edges):
-        if np.mean(at_edge := values == edge) < 0.5 / bins:
-            codes[at_edge] = 2 * np.searchsorted(edges, edge, "left")
-    return np.where(np.isnan(values), UNKNOWN, codes).astype(np.uint8)
+def _quantile_bins(numbers: np.ndarray, bins: int) -> np.ndarray:
+    """A value that is common at an edge, as 0 may be, gets a bin of its own."""
+    gaps, codes = np.isnan(numbers), np.zeros(numbers.shape, np.uint8)
+    places = np.arange(1, bins) * ((~gaps).sum(axis=1, keepdims=True) - 1) // bins
+    for edge in np.take_along_axis(np.sort(numbers), places, axis=1).T[:, :, None]:
+        at_edge = numbers == edge
+        codes += (numbers > edge) * np.uint8(2)
+        codes += at_edge & (at_edge.mean(axis=1, keepdims=True) >= 0.5 / bins)
+    return np.where(gaps, np.uint8(UNKNOWN), codes)
 
 
 def _falls_into_groups(values: np.ndarray, seed: int) -> bool:
     (spread,) = blurred(values[None], seed)
-    low, high = spread.min(), spread.max()
+    spread.sort()
+    low, high = spread[0], spread[-1]
     valleys = [find_valley(spread, (high - low) / parts, low, high) for parts in (5, 10, 20)]
     return any(v.height <= GROUPS_HEIGHT and v.certainty >= GROUPS_CERTAINTY for v in valleys)

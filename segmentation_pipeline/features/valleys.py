@@ -16,10 +16,9 @@ class Valley:
 
 
 def find_valley(values: np.ndarray, window: float, low: float, high: float) -> Valley:
-    """The surest dip between `low` and `high` in the count of values within a sliding window."""
+    """The surest dip between `low` and `high` in the count of sorted `values` within a window."""
     if not low < high or window <= 0:
         return Valley()
-    values = np.sort(values)
     at = np.arange(low - window, high + window * 1.01, window / _STEPS_PER_WINDOW)
     counts = np.searchsorted(values, at + window / 2) - np.searchsorted(values, at - window / 2)
     peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])

@@ -61,7 +61,7 @@ def rung_members(
     """For each: every customer's cluster as the table numbers it, and the model's in that order."""
 
     def label(encoded: Encoded) -> list[np.ndarray]:
-        return [r.model.label(r.model.view(encoded.compact, encoder))[0] for r in rungs]
+        return [r.model.label_encoded(encoded, encoder)[0] for r in rungs]
 
     for rung, *parts in zip(rungs, *encoder.map_chunks(customers, label), strict=True):
         order = by_size(found := np.concatenate(parts), rung.model.k)

@@ -195,7 +195,7 @@ def _fresh_fit(
     """The champion with its clusters in order of size, and every customer's cluster."""
     champion = selection.champion
     model = selection.models[champion.algorithm]
-    found = encoder.map_chunks(customers, lambda e: model.label(model.view(e.compact, encoder))[0])
+    found = encoder.map_chunks(customers, lambda encoded: model.label_encoded(encoded, encoder)[0])
     order = by_size(np.concatenate(found), model.k)
     assigner = fit_assigner(encoder, model.renumbered(order), customers.sample(LIMIT_ROWS, 0))
     placed = place(assigner, customers)

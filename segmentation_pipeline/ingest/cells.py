@@ -180,6 +180,9 @@ def among(texts: pa.Array, words: Sequence[str]) -> np.ndarray:
 
 
 def matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    # A class such as \pL is ten times quicker to compile for bytes than for all of Unicode.
+    if r"\p" in pattern and pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = texts.cast(pa.large_binary())
     return flags(pc.match_substring_regex(texts, pattern))
 
 

@@ -27,7 +27,7 @@ class Placement(NamedTuple):
 
 def fit_assigner(encoder: Encoder, model: Model, sample: Customers) -> Assigner:
     encoded = encoder.encode(sample)
-    clusters, distances, _ = model.label(model.view(encoded.compact, encoder))
+    clusters, distances, _ = model.label_encoded(encoded, encoder)
     members = [clusters == cluster for cluster in range(model.k)]
     if model.reach is None:
         spread = float(distances.mean(dtype=float))

@@ -40,7 +40,7 @@ def label_customers(
     """Each selected model's labels, with -1 for noise."""
 
     def label(encoded: Encoded) -> np.ndarray:
-        found = [m.label(m.view(encoded.compact, encoder)) for m in selection.models.values()]
+        found = [m.label_encoded(encoded, encoder) for m in selection.models.values()]
         return np.array([np.where(noise, NOISE, clusters) for clusters, _, noise in found])
 
     labels = np.hstack(encoder.map_chunks(customers, label))

@@ -39,7 +39,7 @@ class Resampler:
             return encoder
 
         self._encoders = thread_map(refitted, range(ENCODERS))
-        self._spaces: dict[Space, list[Features]] = {}
+        self._spaces: dict[Space, list[tuple[Features, Features]]] = {}  # all rows, and judged
         self._refits: dict[int, list[np.ndarray]] = {}
 
     def refits(self, candidate: Candidate) -> list[np.ndarray]:
@@ -54,16 +54,14 @@ class Resampler:
     def _refit(self, candidate: Candidate) -> list[np.ndarray]:
         algorithm, count = ALGORITHMS[candidate.algorithm], len(self._searched)
         if (space := algorithm.space) not in self._spaces:
-            self._spaces[space] = thread_map(
-                lambda each: each.features(self._searched, space, 0), self._encoders
-            )
-        judged = [features.take(self.judged) for features in self._spaces[space]]
+            whole = thread_map(lambda e: e.features(self._searched, space, 0), self._encoders)
+            self._spaces[space] = [(each, each.take(self.judged)) for each in whole]
         size = min(RESAMPLE_ROWS, int(count * (DENSITY_SHARE if algorithm.by_density else SHARE)))
 
         def refit(at: int) -> np.ndarray:
             rows = np.random.default_rng([self._seed, at]).choice(count, size, replace=False)
-            fit_on = self._spaces[space][at % ENCODERS].take(rows)
-            return refitted_clusters(candidate, fit_on, judged[at % ENCODERS], self._seed + at)
+            whole, judged = self._spaces[space][at % ENCODERS]
+            return refitted_clusters(candidate, whole.take(rows), judged, self._seed + at)
 
         return thread_map(refit, range(RESAMPLES))
 

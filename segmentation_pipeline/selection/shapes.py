@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from segmentation_pipeline.associations import crosstab
-from segmentation_pipeline.clustering.distances import nearest_centre, pairwise
+from segmentation_pipeline.clustering.distances import nearest_centre, nearest_neighbours
 from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.features.valleys import blurred
 from segmentation_pipeline.selection.resampling import jaccard
@@ -25,9 +25,7 @@ class ShapeSurvey:
 
     @cached_property
     def _neighbours(self) -> np.ndarray:
-        return np.argpartition(pairwise(self._points, self._points), NEIGHBOURS)[
-            :, : NEIGHBOURS + 1
-        ]
+        return nearest_neighbours(self._points, NEIGHBOURS + 1)[0]
 
     def isolated(self, clusters: np.ndarray) -> bool:
         sizes = np.bincount(clusters)
@@ -44,9 +42,7 @@ class ShapeSurvey:
 
     def curved(self, clusters: np.ndarray) -> bool:
         """Whether no model with one centre to a cluster could draw these borders."""
-        sizes = np.bincount(clusters)
-        means = np.array([np.bincount(clusters, row) / sizes for row in self._points.numbers])
-        nearest, _ = nearest_centre(self._points, Points.of_numbers(means))
+        nearest, _ = nearest_centre(self._points, self._points.means(clusters, clusters.max() + 1))
         return bool(np.mean(nearest != clusters) > STRAYS)
 
 

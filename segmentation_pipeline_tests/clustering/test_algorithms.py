@@ -2,13 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, OPTICS, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import NearestNeighbors
 
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS, dbscan, run_sweep
 from segmentation_pipeline.clustering.curves import knee
 from segmentation_pipeline.clustering.density import order_by_reach
+from segmentation_pipeline.clustering.distances import nearest_neighbours
+from segmentation_pipeline.clustering.model import sharing_searches
 from segmentation_pipeline.clustering.prototypes import best_of_starts, polish
 from segmentation_pipeline.features.fitting import fit_encoder
 from segmentation_pipeline.features.points import Points
@@ -71,3 +75,24 @@ def test_polishing_in_chunks_reaches_the_optimum_of_all_rows():
 
 def test_the_knee_is_where_the_cost_stops_falling():
     assert knee(np.array([100, 60, 20, 18, 16, 15.0])) == 2
+
+
+def test_sharing_a_search_finds_what_searching_each_part_does():
+    random = np.random.default_rng(0)
+    points = Points.of_numbers(random.normal(size=(3, 400)).round(1))
+    pool = points.take(np.arange(0, 400, 3))
+    nearest = sharing_searches(points, pool)
+    for size in (1, 20, len(pool)):
+        part = pool.take(np.sort(random.choice(len(pool), size, replace=False)))
+        distances = cdist(points.numbers.T, part.numbers.T, "sqeuclidean")
+        found, lengths = nearest(points, part)
+        np.testing.assert_allclose(lengths, distances.min(axis=1), atol=1e-5)
+        np.testing.assert_allclose(lengths, distances[np.arange(400), found], atol=1e-5)
+
+
+def test_nearest_neighbours_are_scikit_learns():
+    rows = np.random.default_rng(0).normal(size=(700, 5))
+    distances, positions = NearestNeighbors(n_neighbors=11).fit(rows).kneighbors(rows)
+    found, squares = nearest_neighbours(Points.of_numbers(rows.T), 11)
+    np.testing.assert_array_equal(found, positions)
+    np.testing.assert_allclose(squares, distances**2, atol=1e-4)

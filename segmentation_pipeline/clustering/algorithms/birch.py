@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from segmentation_pipeline.clustering.distances import nearest_centre
 from segmentation_pipeline.clustering.model import CannotFit, Model, Params
 from segmentation_pipeline.clustering.prototypes import best_of_starts
 from segmentation_pipeline.clustering.sweeping import algorithm_with_k
@@ -16,7 +17,8 @@ TIGHTER = 0.8
 
 
 def params(features: Features, settings: Settings) -> Params:
-    points = features.sample(FIT_ROWS, settings.sweep.seed).points
+    sample = features.sample(FIT_ROWS, settings.sweep.seed)
+    points = sample.principal or sample.points
     k = max(min(FINE_CLUSTERS, len(points) // 2), 1)
     cost = best_of_starts(points, k, ["k-means++"], settings.sweep.seed, rounds=3).cost
     return {"threshold": float(f"{max(TIGHTER * np.sqrt(cost / len(points)), 1e-3):.3g}")}
@@ -28,18 +30,29 @@ def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Mod
     from sklearn.cluster import Birch
 
     tree = Birch(threshold=params["threshold"], n_clusters=None, compute_labels=False)
-    centres = tree.fit(features.points.numbers.T.astype(float)).subcluster_centers_
-    merges = ward(pdist(centres)) if len(centres) > 1 else None
+    searched = features.principal or features.points
+    centres = tree.fit(searched.numbers.T.astype(float)).subcluster_centers_
     prototypes = Points.of_numbers(centres.T)
+    if features.principal:  # each subcluster is put back among all columns by its members
+        kept, members = np.unique(nearest_centre(searched, prototypes)[0], return_inverse=True)
+        centres, prototypes = centres[kept], features.points.means(members, len(kept))
+    merges = ward(pdist(centres)) if len(centres) > 1 else None
 
     def fit(k: int) -> Model:
         if len(centres) < k:
             raise CannotFit(f"its tree has only {len(centres)} subclusters")
-        return Model("euclidean", prototypes, fcluster(merges, k, "maxclust").astype(np.int16) - 1)
+        groups = fcluster(merges, k, "maxclust") - 1 if k > 1 else np.zeros(len(centres))
+        return Model("euclidean", prototypes, groups.astype(np.int16))
 
     return fit
 
 
 ALGORITHM = algorithm_with_k(
-    "birch", "euclidean", "BIRCH with Ward's merging.", params, fitter, most_rows=FIT_ROWS
+    "birch",
+    "euclidean",
+    "BIRCH with Ward's merging.",
+    params,
+    fitter,
+    most_rows=FIT_ROWS,
+    regroups=True,
 )

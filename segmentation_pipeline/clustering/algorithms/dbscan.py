@@ -19,6 +19,7 @@ from segmentation_pipeline.clustering.model import (
     Model,
     Params,
     Sweep,
+    sharing_searches,
     try_candidate,
 )
 from segmentation_pipeline.features.points import Features, Points
@@ -46,6 +47,7 @@ def sweep(features: Features, settings: Settings) -> Sweep:
     rows = features if whole else features.sample(SAMPLE_ROWS, settings.sweep.seed)
     min_samples = options.min_samples or default_min_samples(rows)
     ordering = order_by_reach(rows.compact, min_samples)
+    nearest = sharing_searches(features.compact, rows.compact)
     graph = np.sqrt(np.sort(ordering.core).astype(float))
 
     def attempt(eps: float) -> Candidate:
@@ -53,7 +55,7 @@ def sweep(features: Features, settings: Settings) -> Sweep:
         # What a refit on fewer rows needs to find the matching eps.
         params["eps_over_median"] = round(eps / max(float(np.median(graph)), 1e-3), 3)
         fit = partial(cut, rows.compact, ordering, eps)
-        return try_candidate("dbscan", None, params, features, rows, fit)
+        return try_candidate("dbscan", None, params, features, rows, fit, nearest)
 
     tried = [options.eps] if options.eps else _eps_from(graph)
     return Sweep("dbscan", tuple(thread_map(attempt, tried)), graph[np.isfinite(graph)])

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
-from segmentation_pipeline.associations import indicators
 from segmentation_pipeline.clustering.model import Model, Params
 from segmentation_pipeline.clustering.prototypes import best_of_starts, run_from
 from segmentation_pipeline.clustering.starts import plan_starts
 from segmentation_pipeline.clustering.sweeping import algorithm_with_k
-from segmentation_pipeline.features.points import Features, Points
+from segmentation_pipeline.features.points import Features
 from segmentation_pipeline.settings import Settings
 
 
@@ -24,9 +21,8 @@ def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Mod
     def fit(k: int) -> Model:
         if not principal or k > principal.width:
             return Model.of_centres(features.space, best_of_starts(points, k, inits, seed).centres)
-        members = indicators(best_of_starts(principal, k, inits, seed).labels, k)
-        means = points.numbers @ (members / np.maximum(members.sum(axis=0), 1)).astype(np.float32)
-        return Model.of_centres(features.space, run_from(points, Points.of_numbers(means)).centres)
+        means = points.means(best_of_starts(principal, k, inits, seed).labels, k)
+        return Model.of_centres(features.space, run_from(points, means).centres)
 
     return fit
 

@@ -19,6 +19,7 @@ from segmentation_pipeline.clustering.model import (
     Model,
     Params,
     Sweep,
+    sharing_searches,
     try_candidate,
 )
 from segmentation_pipeline.features.points import Features, Points
@@ -52,12 +53,13 @@ def sweep(features: Features, settings: Settings) -> Sweep:
     rows = features.sample(SAMPLE_ROWS, settings.sweep.seed)
     min_samples = default_min_samples(rows)
     ordering = order_by_reach(rows.compact, min_samples)
+    nearest = sharing_searches(features.compact, rows.compact)
 
     def attempt(tried: tuple[float, float]) -> Candidate:
         xi, share = tried
         params: Params = {"xi": xi, "min_cluster_size": share, "min_samples": min_samples}
         fit = partial(extract, rows.compact, ordering, params)
-        return try_candidate("optics", None, params, features, rows, fit)
+        return try_candidate("optics", None, params, features, rows, fit, nearest)
 
     candidates = tuple(thread_map(attempt, product(STEEPNESS, SMALLEST_SHARES)))
     plot = np.sqrt(ordering.reach[ordering.order])

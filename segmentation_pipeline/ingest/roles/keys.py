@@ -118,7 +118,7 @@ def _is_serial(sample: ColumnSample, rows: int) -> bool:
     name = sample.name
     if sample.distinct < FEWEST_CODES or re.search(WORDS.pattern("record", "order"), name.joined):
         return False
-    if not (name.key or is_coded(sample)) or sample.share(r"^\D{0,12}\d{1,12}$") < 1:
+    if sample.share(r"^\D{0,12}\d{1,12}$") < 1 or not (name.key or is_coded(sample)):
         return False
     texts = sample.texts.to_pylist()
     numbers = [int(re.sub(r"\D", "", text)) for text in texts]

@@ -38,7 +38,7 @@ _STREET = (
     r"|gracht|plein) ?\d|^(rue|calle|c/|avenida|av\.|avda|rua|via|viale|piazza|corso|ul\.) .*\d"
     r"|(ул\.|улица|проспект).*\d|[路街].*\d+号|丁目|\d番地"
 )
-_MASKED = r"(?i)^(\d{4,6}|\pL+ ?)?[ -]?([*x•#][ -]?){4,}\d{4}$|ending (in )?\d{4}$"
+_MASKED = r"^(\d{4,6}|\pL+ ?)?[ -]?([*xX•#][ -]?){4,}\d{4}$|(?i:ending (in )?)\d{4}$"
 _HASHED = (
     r"^(\$(2[abxy]|argon2\w*|scrypt|[156P]|pbkdf2[\w-]*)\$|(pbkdf2|scrypt|bcrypt)[\w:]*\$"
     r"|eyJ[\w-]+\.)"

@@ -16,6 +16,7 @@ from segmentation_pipeline.ingest.cells import (
     among,
     as_text,
     distinct,
+    is_number,
     is_plain,
     is_text,
     matches,
@@ -23,7 +24,7 @@ from segmentation_pipeline.ingest.cells import (
 )
 from segmentation_pipeline.ingest.values.codes import worded_numbers
 from segmentation_pipeline.ingest.values.dates import Dates, counted_days, parse_dates
-from segmentation_pipeline.ingest.values.numbers import Numbers, parse_numbers
+from segmentation_pipeline.ingest.values.numbers import Numbers, finite_numbers, parse_numbers
 from segmentation_pipeline.ingest.values.tags import holds_lists
 
 SAMPLE_ROWS = 4_000  # shares are then known to within a percent or two
@@ -40,6 +41,7 @@ class ColumnSample:
     is_text: bool
     is_whole_column: bool
     filled_share: float = 0.0  # of the rows
+    stored: np.ndarray | None = None  # `texts` as numbers, where the cells are such
 
     @property
     def filled(self) -> int:
@@ -67,7 +69,7 @@ class ColumnSample:
 
     @cached_property
     def numbers(self) -> Numbers:
-        return parse_numbers(self.texts)
+        return parse_numbers(self.texts) if self.stored is None else finite_numbers(self.stored)
 
     @cached_property
     def dates(self) -> Dates:
@@ -130,6 +132,8 @@ def _count(name: str, cells: Cells, is_whole_column: bool) -> ColumnSample:
     counted = pc.value_counts(as_text(cells))
     texts, counts = counted.field("values"), counted.field("counts").to_numpy()
     filled = ~among(texts, MISSING)
+    texts = texts.filter(filled)
+    stored = texts.cast(pa.float64()).to_numpy() if is_number(cells) else None
     return ColumnSample(
-        Name(name), texts.filter(filled), counts[filled], is_text(cells), is_whole_column
+        Name(name), texts, counts[filled], is_text(cells), is_whole_column, stored=stored
     )

@@ -64,7 +64,7 @@ def read_numbers(
 ) -> Numbers:
     """A column's numbers, read as `known`. Else `mark` decides what its own values leave open."""
     if is_number(cells):
-        return _finite(cells.cast(pa.float64(), safe=False).to_numpy())
+        return finite_numbers(cells.cast(pa.float64(), safe=False).to_numpy())
     if is_text(cells) and (plain := _plain_numbers(cells, known)):
         return plain
     found = distinct(cells)
@@ -133,7 +133,7 @@ def parse_numbers(
     readable = with_point | with_comma
     values = np.full(len(texts), np.nan)
     values[readable] = bare.filter(readable).cast(pa.float64()).to_numpy()
-    finite = _finite(values)
+    finite = finite_numbers(values)
     unreadable = finite.unreadable | (filled & ~readable)
     return Numbers(finite.values, unreadable, settled, lead, has_decimals, unit, doubtful)
 
@@ -154,9 +154,9 @@ def _plain_numbers(cells: Cells, known: Reading | None) -> Numbers | None:
         return None
     unit = known.unit if known else None
     if not pc.any(pc.match_substring(cells, ".")).as_py():
-        return replace(_finite(values), unit=unit)
+        return replace(finite_numbers(values), unit=unit)
     if parse_numbers(distinct(cells[:200]).texts).lead and not (known and known.decimal == ","):
-        return replace(_finite(values), mark=".", has_decimals=True, unit=unit)
+        return replace(finite_numbers(values), mark=".", has_decimals=True, unit=unit)
     return None
 
 
@@ -175,6 +175,6 @@ def _undress(
     return pc.replace_substring(texts, " " + unit, "") if unit else texts, unit
 
 
-def _finite(values: np.ndarray) -> Numbers:
+def finite_numbers(values: np.ndarray) -> Numbers:
     infinite = (values > LARGEST) | (values < -LARGEST)
     return Numbers(np.where(infinite, np.nan, values) if infinite.any() else values, infinite)

@@ -34,14 +34,21 @@ def lettering(text: str, points: float, bold: bool, dpi: int) -> Lettering:
 
     em = round(points * dpi / 72)
     renderer = RendererAgg(em * (WIDEST_LETTER * len(text) + 2), 2 * em, dpi)
-    font = FontProperties(_families(), size=points, weight="bold" if bold else "normal")
-    with warnings.catch_warnings(record=True, action="always") as warned:
+    font = FontProperties(family=_families(), size=points, weight="bold" if bold else "normal")
+    with warnings.catch_warnings(action="ignore"):  # of missing letters
         renderer.draw_text(renderer.new_gc(), em, round(1.36 * em), text, font, 0)
     ink = np.asarray(renderer.buffer_rgba())[:, :, 3]
     inked = np.flatnonzero(ink.any(axis=0))
     mask = ink[:, inked[0] : inked[-1] + 1] if len(inked) else ink[:, :1]
-    missing = any("missing from font" in str(each) for each in warned)
-    return Lettering(Image.fromarray(mask.copy()), not missing)
+    return Lettering(Image.fromarray(mask.copy()), all(map(_has_glyph, text)))
+
+
+@cache
+def _has_glyph(letter: str) -> bool:
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    fonts = (get_font(findfont(FontProperties(family=name))) for name in _families())
+    return letter.isascii() or any(font.get_char_index(ord(letter)) for font in fonts)
 
 
 @cache
