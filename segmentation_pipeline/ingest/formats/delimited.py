@@ -195,6 +195,8 @@ def _parse(
     schema = pa.schema([(str(position), pa.string()) for position in range(width)])
     skipped: list[BadRow] = []
 
+    has_quotes = bool((np.frombuffer(body, np.uint8) == ord('"')).any())
+
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         reason = f"has {row.actual_columns} fields where the header has {width}"
         fields = next(csv.reader([row.text], delimiter=delimiter), [])
@@ -210,7 +212,7 @@ def _parse(
             ),
             arrow_csv.ParseOptions(
                 delimiter=delimiter,
-                newlines_in_values=True,
+                newlines_in_values=has_quotes,  # looking for those slows it down
                 ignore_empty_lines=False,
                 invalid_row_handler=None if strictly else set_aside,
             ),

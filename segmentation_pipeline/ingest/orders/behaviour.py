@@ -15,6 +15,7 @@ from segmentation_pipeline.ingest.orders.lines import Lines
 from segmentation_pipeline.ingest.values.meaning import bare_level
 
 RECENT_DAYS = 90
+_RECENT = f"day <= $day AND day > $day - {RECENT_DAYS}"
 DECIMALS = 4  # an order's total that was spread over its lines adds up again
 # Each with its weight. Money counts most, since segments are there to tell who is worth most.
 MEASURES = {
@@ -42,23 +43,22 @@ def customers_on(
     day, layout = (date - EPOCH).days, lines.layout
     shares, described = _use_of_categories(lines, day, known)
     position = {column.name: at for at, column in enumerate(layout.categories)}
-    sums = [
-        f"sum(amount) FILTER (is_sale AND day <= $day AND level_{position[str(c.about)]} = "
-        f"{level_code(c.reading.levels[0])})::DOUBLE AS share_{at},"
-        for at, c in enumerate(shares)
-        if c.reading
-    ]
-    sums += [
-        f"max(day::BIGINT * {2**32} + level_{position[c.name]}) FILTER (day <= $day) AS last_{at},"
+    sold = "is_sale AND day <= $day"
+    sums = {"net": "day <= $day", "gross": sold, "recent": _RECENT}
+    sums |= {"later": "day > $day"} if horizon_days else {}
+    for at, share in enumerate(shares):
+        assert share.reading
+        place, code = position[str(share.about)], level_code(share.reading.levels[0])
+        sums[f"share_{at}"] = f"{sold} AND level_{place} IS NOT DISTINCT FROM {code}"
+    # Quicker than FILTER, which copies the rows that pass for each sum.
+    measures = [f"sum(amount * ({when})::INT)::DOUBLE AS {name}" for name, when in sums.items()]
+    measures += [
+        f"max(day::BIGINT * {2**32} + level_{position[c.name]}) FILTER (day <= $day) AS last_{at}"
         for at, c in enumerate(described)
     ]
     table = lines.table(
         f"""SELECT * FROM (
-            SELECT customer, {"".join(sums)}
-                sum(amount) FILTER (day <= $day)::DOUBLE AS net,
-                sum(amount) FILTER (day <= $day AND is_sale)::DOUBLE AS gross,
-                sum(amount) FILTER (day <= $day AND day > $day - {RECENT_DAYS})::DOUBLE AS recent,
-                sum(amount) FILTER (day > $day)::DOUBLE AS later
+            SELECT customer, {", ".join(measures)}
             FROM lines WHERE day <= $end AND lot % {one_in} = 0
             GROUP BY customer HAVING min(day) <= $day
         ) LEFT JOIN (
@@ -66,7 +66,7 @@ def customers_on(
                 $day - max(day) FILTER (day <= $day) AS days_since_last_order,
                 $day - min(day) FILTER (day <= $day) AS days_since_first_order,
                 count(*) FILTER (day <= $day) AS orders,
-                count(*) FILTER (day <= $day AND day > $day - {RECENT_DAYS}) AS recent_orders,
+                count(*) FILTER ({_RECENT}) AS recent_orders,
                 count(*) FILTER (day > $day) AS later_orders
             FROM purchases WHERE day <= $end AND lot % {one_in} = 0 GROUP BY customer
         ) USING (customer) ORDER BY customer""",
