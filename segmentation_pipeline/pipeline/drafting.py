@@ -1,7 +1,9 @@
 """A trial run against the history, which leaves only files under `drafts/`."""
 
+from contextlib import suppress
 from uuid import uuid4
 
+from segmentation_pipeline.errors import DamagedFile, InputError
 from segmentation_pipeline.history.comparison import Comparison
 from segmentation_pipeline.history.options import source_for
 from segmentation_pipeline.history.relatives import Relatives
@@ -9,7 +11,8 @@ from segmentation_pipeline.history.request import Request
 from segmentation_pipeline.parallel import one_native_thread
 from segmentation_pipeline.pipeline.in_memory import MemoryRun
 from segmentation_pipeline.pipeline.opening import read_request
-from segmentation_pipeline.pipeline.stages import comparison
+from segmentation_pipeline.pipeline.stages import STAGES, comparison
+from segmentation_pipeline.pipeline.work_area import WorkArea
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline.storage.files import write_parquet
@@ -26,6 +29,7 @@ def draft(request: Request, today: Settings, store: Store) -> Comparison | None:
         kin, digest = Relatives.of(store, date, request.refit), request.origin.digest()
         source = source_for(request, digest, today, kin, Ledger.load(store), uuid4().hex)
         run = MemoryRun(*read_request(request, source, kin, store), kin, store, is_draft=True)
+        _take_over(run, WorkArea(today, date, source.run), kin)
         tables, report = {name: run.table(name) for name in TABLES}, run.value("report")
         discard(drafts, date)
         run.value("segmentation").save(drafts)
@@ -34,3 +38,18 @@ def draft(request: Request, today: Settings, store: Store) -> Comparison | None:
         for name in sorted(tables, key=lambda name: name == SUMMARY.name):
             write_parquet(drafts.table(name, date), tables[name])
         return comparison(run.value("segmentation"), run.value("clean_customers"), run)
+
+
+def _take_over(run: MemoryRun, last: WorkArea, kin: Relatives) -> None:
+    """The sweeps and maps of the date's last run, where this one's would be the same."""
+    if not last.is_of(run.value("clean_customers"), run.source):
+        return
+    with suppress(InputError, ValueError):  # what that run did not leave whole is computed
+        for stage in STAGES.values():
+            if stage.group == "sweeps":
+                run.take_over(stage.name, last.value(stage.name))
+    old, new = kin.own and kin.own.segmentation, run.value("segmentation")
+    is_alike = old and old.columns == new.columns and codec.is_same(old.encoder, new.encoder)
+    if is_alike and last.is_published:
+        with suppress(DamagedFile):
+            run.take_over("embeddings", run.store.read("embeddings", run.date))

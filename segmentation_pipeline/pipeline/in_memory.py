@@ -64,12 +64,8 @@ class MemoryRun:
         store: Store,
         is_draft: bool = False,
     ) -> None:
-        self.date, self.source, self.store, self.is_draft = (
-            file.customers.date,
-            source,
-            store,
-            is_draft,
-        )
+        self.date, self.source, self.store = file.customers.date, source, store
+        self.is_draft = is_draft
         self._file, self._kin, self._values = file, kin, dict[str, Any]()
 
     def read_file(self) -> tuple[CustomerFile, Relatives]:
@@ -82,6 +78,10 @@ class MemoryRun:
                 found = STAGES[name].compute(self)
             self._values[name] = conform(found, TABLES[name]) if name in TABLES else found
         return self._values[name]
+
+    def take_over(self, name: str, value: Any) -> None:
+        """In place of computing it."""
+        self._values[name] = value
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         return self.value(name).select(columns) if columns else self.value(name)

@@ -13,11 +13,12 @@ from typing import Any
 import pyarrow as pa
 from upath import UPath
 
-from segmentation_pipeline.customers import CustomerFile
+from segmentation_pipeline.customers import CustomerFile, Customers
 from segmentation_pipeline.errors import DamagedFile, InputError
 from segmentation_pipeline.history.options import source_for
 from segmentation_pipeline.history.relatives import Relatives
 from segmentation_pipeline.history.request import Request
+from segmentation_pipeline.pipeline.fingerprint import fingerprint
 from segmentation_pipeline.pipeline.opening import read_request
 from segmentation_pipeline.pipeline.stages import STAGES
 from segmentation_pipeline.prediction.segmentation import Segmentation
@@ -89,11 +90,18 @@ class WorkArea:
         """The ledger's revision when the staged model's ids were decided."""
         return int(self.stored(self.folder / "revision", "segmentation").read_bytes())
 
+    def is_of(self, customers: Customers, source: Source) -> bool:
+        """Whether its encoder and its sweeps are the ones that these would give."""
+        file = self.folder / "fingerprint"
+        return file.exists() and file.read_bytes() == fingerprint(customers, source)
+
     def run(self, name: str) -> Any:
         """Compute a stage, and store its result."""
         if name == "segmentation":
             write_bytes(self.folder / "revision", b"%d" % Ledger.load(self.store).revision)
         value = STAGES[name].compute(self)
+        if isinstance(value, Customers):
+            write_bytes(self.folder / "fingerprint", fingerprint(value, self.source))
         if name in TABLES:
             self.stage(name, value)
         elif isinstance(value, Report):

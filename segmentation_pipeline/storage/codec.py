@@ -86,6 +86,12 @@ def save(path: UPath, value: Any, *, one_file: bool = False) -> None:
     write_bytes(path, _adapter(kind).dump_json(value, context=context))
 
 
+def is_same(first: Any, second: Any) -> bool:
+    """Whether they would be stored alike, which `==` cannot tell of arrays."""
+    kind: Any = type(first)
+    return _adapter(kind).dump_json(first) == _adapter(kind).dump_json(second)
+
+
 def load(path: UPath, kind: type[Value]) -> Value:
     adapter = _adapter(kind)  # type: ignore[arg-type]
     return adapter.validate_json(path.read_bytes(), context=_Parts(path))

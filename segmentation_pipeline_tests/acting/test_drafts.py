@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from segmentation_pipeline.pipeline.stage import Stage
 from segmentation_pipeline_tests.history.operating import file_of, files_holding, ids, summary
 from segmentation_pipeline_tests.months import FEBRUARY, JANUARY, MARCH, months, save
 from segmentation_pipeline_tests.running import differing, published_tables, table
@@ -28,6 +29,38 @@ def test_a_draft_changes_nothing_and_is_what_then_gets_published(crm, command):
     assert "Would keep their ids: 1 “" in told and "Would be new: 4 “" in told
     command(*trial)
     assert differing(drafted, published_tables(crm / "out", FEBRUARY)) == []
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    names, compute = [], Stage.compute
+    monkeypatch.setattr(Stage, "compute", lambda s, run: names.append(s.name) or compute(s, run))
+    return names
+
+
+@pytest.mark.parametrize(
+    ("options", "takes_over"),
+    [(["--k", 5], True), (["--k", 14], False), (["--descriptor", "age"], False)],
+)
+def test_a_draft_takes_over_only_what_would_come_out_the_same(
+    options, takes_over, crm, command, computed
+):
+    command("run", file_of(crm, FEBRUARY), "--refit")
+    computed.clear()
+    command("run", file_of(crm, FEBRUARY), *options, "--draft")
+    assert {"sweep_kmeans" in computed, "embeddings" in computed} == {not takes_over}
+    drafted = published_tables(crm / "out" / "drafts")
+    command("run", file_of(crm, FEBRUARY), *options)
+    assert differing(drafted, published_tables(crm / "out", FEBRUARY)) == []
+
+
+def test_a_draft_of_a_corrected_file_takes_over_nothing(crm, command, computed):
+    command("run", file := file_of(crm, FEBRUARY), "--refit")
+    rows = pd.read_csv(file)
+    rows.assign(age=rows.age.to_numpy()[::-1]).to_csv(file, index=False)
+    computed.clear()
+    command("run", file, "--k", 5, "--draft")
+    assert {"sweep_kmeans", "embeddings"} <= {*computed}
 
 
 def test_signing_off(crm, command):
