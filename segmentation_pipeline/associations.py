@@ -15,7 +15,7 @@ def crosstab(first: np.ndarray, second: np.ndarray, height: int = 0, width: int 
 
 def indicators(labels: np.ndarray, width: int = 0) -> np.ndarray:
     """(rows, at least `width` labels), as 1 and 0. A negative label has no column."""
-    return (labels[:, None] == np.arange(max(width, labels.max() + 1))).astype(float)
+    return (labels[:, None] == np.arange(max(width, labels.max() + 1))).astype(np.float32)
 
 
 def variance_explained(sums: np.ndarray, sizes: np.ndarray, squares: float) -> float:

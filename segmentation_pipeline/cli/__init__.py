@@ -66,8 +66,8 @@ def _machine_fault(error: BaseException | None) -> str | None:
 
 def main() -> None:
     status: int | str | None = 0
-    # The imports make a million long-lived objects, which the default would rescan again and again.
-    gc.set_threshold(100_000, 20, 100)
+    # The imports make a million long-lived objects, which take a third of a second to scan once.
+    gc.set_threshold(2_000_000, 20, 100)
     try:
         app()
     except SystemExit as stop:

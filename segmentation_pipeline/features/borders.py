@@ -63,7 +63,7 @@ class BorderSurvey:
 
     def borders(self, clusters: np.ndarray) -> list[Border]:
         """`clusters` count from 0, and none is empty."""
-        members = indicators(clusters).astype(np.float32)
+        members = indicators(clusters)
         sizes = members.sum(axis=0)
         centres = (self._matrix @ members / sizes).T
         squares = (self._squares @ members).T

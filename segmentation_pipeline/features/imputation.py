@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segmentation_pipeline.associations import indicators
 from segmentation_pipeline.features.categories import UNKNOWN
 from segmentation_pipeline.features.points import Points
 
@@ -63,7 +64,7 @@ def _typical(
     points: Points, groups: np.ndarray, sizes: list[int], fallback: Points | None
 ) -> Points:
     """Each group's means and modes; those of `fallback` where it has no value."""
-    members = (groups[:, None] == np.unique(groups)).astype(float)
+    members = indicators(np.unique(groups, return_inverse=True)[1])
     counts = ~np.isnan(points.numbers) @ members
     means = np.nan_to_num(points.numbers) @ members / np.maximum(counts, 1)
     if fallback:

@@ -83,8 +83,7 @@ class Points:
     def means(self, labels: np.ndarray, k: int) -> "Points":
         """Of each cluster, for points that are all numbers."""
         members = indicators(labels, k)
-        shares = members / np.maximum(members.sum(axis=0), 1)
-        return Points.of_numbers(self.numbers @ shares.astype(np.float32))
+        return Points.of_numbers(self.numbers @ members / np.maximum(members.sum(axis=0), 1))
 
     def principal(self) -> "Points | None":
         """Along the principal axes alone, if these are numbers and that saves a quarter of them."""

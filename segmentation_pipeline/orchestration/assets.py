@@ -131,7 +131,7 @@ def _asset(project: Project, stage: Stage, upstream: Sequence[Any]) -> dg.Assets
 
     spec = dg.AssetSpec(
         key,
-        deps=[project.key(name) for name in stage.upstream] or upstream,
+        deps=[project.key(name) for name in STAGES.parents(stage)] or upstream,
         description=stage.description,
         group_name=project.name(stage.group),
         metadata=metadata,

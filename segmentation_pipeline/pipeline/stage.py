@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from inspect import getdoc, signature
 from typing import Any, Protocol
 
@@ -57,6 +58,16 @@ class Stage:
 
 class Stages(dict[str, Stage]):
     """By name, each after those that it needs."""
+
+    def parents(self, stage: Stage) -> list[str]:
+        """The tables that it reads, and those of its inputs that no other is made from."""
+
+        @cache
+        def ancestors(name: str) -> set[str]:
+            return {each for near in self[name].upstream for each in (near, *ancestors(near))}
+
+        implied = {each for name in stage.upstream for each in ancestors(name)}
+        return [*(name for name in stage.inputs.values() if name not in implied), *stage.tables]
 
     def add(
         self,

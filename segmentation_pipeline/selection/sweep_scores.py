@@ -66,7 +66,7 @@ def calinski_harabasz(
         matrix, lengths = matrices.get(ALGORITHMS[candidate.algorithm].space, matrices["euclidean"])
         labels = candidate.labels
         members = indicators(labels)
-        sums, sizes = matrix @ members, members.sum(axis=0)
+        sums, sizes = matrix @ members, members.sum(axis=0, dtype=float)
         share = variance_explained(sums.T, sizes, lengths[labels != NOISE].sum())
         if len(sizes) < 2 or not share < 1 - 1e-9:
             return None
