@@ -5,12 +5,30 @@ from dataclasses import dataclass
 import numpy as np
 
 
+def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:
+    """`top / bottom`, and NaN where `bottom` is 0."""
+    return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
+
+
 def crosstab(first: np.ndarray, second: np.ndarray, height: int = 0, width: int = 0) -> np.ndarray:
     """How many rows have each pair of labels, in a table of at least the given shape."""
     height = max(height, int(first.max(initial=-1)) + 1)
     width = max(width, int(second.max(initial=-1)) + 1)
     cells = np.bincount(first.astype(np.int64) * width + second, minlength=height * width)
     return cells.reshape(height, width)
+
+
+def jaccard(table: np.ndarray) -> np.ndarray:
+    """For each cell of a `crosstab`."""
+    return table / np.maximum(table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table, 1)
+
+
+def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
+    """scikit-learn's takes longer to check its input than a refit takes."""
+    table = crosstab(first, second).astype(float)
+    both, one, other = ((n * (n - 1)).sum() for n in (table, table.sum(axis=1), table.sum(axis=0)))
+    chance = one * other / max(len(first) * (len(first) - 1), 1)
+    return float((both - chance) / max((one + other) / 2 - chance, 1))
 
 
 def indicators(labels: np.ndarray, width: int = 0) -> np.ndarray:

@@ -89,9 +89,7 @@ class Reading:
     stated: str | None = None  # the --decimal or --date-order in force; another one overrules this
     na_is_level: bool | None = None
     as_age: bool = False
-    fractions: bool = (
-        False  # format version 1 took a workbook's 2% as 0.02, and its histories go on so
-    )
+    fractions: bool = False  # a workbook's 2% is 0.02, as in a history begun in format version 1
 
     # How this snapshot's cells were written, for SQL on the source.
     spellings: dict[str, str] = field(default_factory=dict)  # the unusual ones; "" is a gap

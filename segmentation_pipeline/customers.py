@@ -119,8 +119,7 @@ class Customers:
         table = self.values.copy(deep=False)
         for column in self.columns:
             if column.kind == "date":
-                days = table[column.name].to_numpy().astype("timedelta64[D]")
-                moments = pd.Series(np.datetime64(self.date) - days)
+                moments = dates_before(self.date, table[column.name])
                 table[column.name] = moments.astype("date32[pyarrow]")
         table = table.rename(columns=self.stored_names)
         return pd.concat([self.ids.rename(CUSTOMER_ID.name), table], axis=1)
@@ -169,6 +168,10 @@ class CustomerFile:
     )
     orders: OrderList | None = None
 
+    @property
+    def rows_in(self) -> int:
+        return len(self.customers) + self.customers.left_out + len(self.malformed)
+
     def only(self, keep: np.ndarray) -> "CustomerFile":
         """The others are counted, and leave no trace among the levels."""
         if keep.all():
@@ -203,6 +206,10 @@ def _recounted(
         return replace(column, missing=int(series.isna().sum()), levels=levels)
 
     return values, tuple(map(recounted, columns))
+
+
+def dates_before(date: dt.date, days: pd.Series) -> pd.Series:
+    return pd.Series(np.datetime64(date) - days.to_numpy().astype("timedelta64[D]"))
 
 
 def sample_rows(rows: int, size: int, seed: int) -> np.ndarray:

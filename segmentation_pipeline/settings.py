@@ -127,9 +127,7 @@ class DbscanOptions(Section):
 
 
 class SweepSettings(Section):
-    algorithms: tuple[str, ...] | None = Field(
-        default=None, min_length=1
-    )  # None: every registered one
+    algorithms: tuple[str, ...] | None = Field(default=None, min_length=1)  # None: all
     k_min: int = Field(default=2, ge=2, le=MAX_K)
     k_max: int = Field(default=11, ge=2, le=MAX_K)
     starts: int = Field(default=30, ge=1, le=100_000)

@@ -18,8 +18,23 @@ _ANSWERS = (
 
 
 def tidy_name(name: str) -> str:
-    printable = re.sub(r"[\x00-\x1f\x7f]", " ", name.replace("\ufeff", ""))
-    return " ".join(unicodedata.normalize("NFC", printable).split())
+    plain = re.sub(r"[\x00-\x1f\x7f]", " ", name.replace("\ufeff", ""))
+    return " ".join(unicodedata.normalize("NFC", plain).split())
+
+
+def printable(text: str) -> str:
+    """On one line, and with nothing that a terminal would take for a command."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def quoted(text: str, mark: str = "'") -> str:
+    """For SQL: a value or, with a double quote, a name."""
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def shape_of(text: str) -> str:
+    """What C-0017 and C-0942 share."""
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "a", text))
 
 
 def name_key(name: str) -> str:

@@ -25,6 +25,7 @@ from segmentation_pipeline.storage.source import Source
 from segmentation_pipeline.storage.store import Store
 
 LISTED = ["customer_id", "segment_id", "segment_name", "confidence"]
+_DIGITS = r"-?(0|[1-9]\d{0,8})"  # flags and codes, which are numbers to a run's --where too
 
 
 def customer_list(
@@ -52,12 +53,8 @@ def customer_list(
 def _stored(store: Store, date: dt.date) -> dict[str, Callable[[], pd.Series]]:
     def read(name: str) -> pd.Series:
         values = store.read("customers", date, [name])[0].to_pandas()
-        is_digits = (
-            values.dtype == "str" and values.dropna().str.fullmatch(r"-?(0|[1-9]\d{0,8})").all()
-        )
-        return (
-            pd.to_numeric(values) if is_digits else values
-        )  # as a run's --where has flags and codes
+        is_digits = values.dtype == "str" and values.dropna().str.fullmatch(_DIGITS).all()
+        return pd.to_numeric(values) if is_digits else values
 
     with arrow_file(store.table("customers", date)) as file:
         return {name: partial(read, name) for name in pq.read_schema(file).names}

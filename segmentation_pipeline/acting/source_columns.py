@@ -12,17 +12,18 @@ from dataclasses import dataclass
 from functools import reduce
 
 from segmentation_pipeline.columns import PART, Column, Reading
+from segmentation_pipeline.ingest.values.dates import EPOCH
 from segmentation_pipeline.ingest.values.layouts import MILLISECONDS, SECONDS, SERIAL
 from segmentation_pipeline.ingest.values.meaning import bare_level
 from segmentation_pipeline.ingest.values.tags import SEPARATORS, WRAPPING
 from segmentation_pipeline.ingest.values.written import YEARS_AHEAD
-from segmentation_pipeline.spelling import NO, YES, level_keys
+from segmentation_pipeline.spelling import NO, YES, level_keys, quoted
 
 _NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?$"
 _MONTHS = "janfebmaraprmayjunjulaugsepoctnovdec"
 _ANSWERS = {YES: ["1", "1.0", "true"], NO: ["0", "0.0", "false"]}  # as a loader may store them
-_COUNTED = {SERIAL: (dt.date(1899, 12, 30), 1), SECONDS: (dt.date(1970, 1, 1), 86_400)}
-_COUNTED[MILLISECONDS] = (dt.date(1970, 1, 1), 86_400_000)
+_COUNTED = {SERIAL: (dt.date(1899, 12, 30), 1), SECONDS: (EPOCH, 86_400)}
+_COUNTED[MILLISECONDS] = (EPOCH, 86_400_000)
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,8 @@ class Label:
     gaps: list[str]
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
 def source_column(column: Column, levels: list[str], date: dt.date, dialect: str) -> Amount | Label:
-    name = '"' + (column.tag_of or column.name).replace('"', '""') + '"'
+    name = quoted(column.tag_of or column.name, '"')
     reading = column.reading or Reading()
     text = f"LOWER(TRIM(CAST({name} AS {'NVARCHAR(4000)' if dialect == 'tsql' else 'TEXT'})))"
     if column.tag_of:
@@ -88,14 +85,14 @@ def _label(text: str, reading: Reading, levels: list[str]) -> Label:
 
 def _tag(text: str, tag: str) -> Label:
     changes = [*((mark, "") for mark in WRAPPING), *((mark, ",") for mark in SEPARATORS[1:])]
-    cell = f"',' || {_replaced(f'COALESCE({text}, {literal(str())})', changes)} || ','"
+    cell = f"',' || {_replaced(f'COALESCE({text}, {quoted(str())})', changes)} || ','"
     bare = (re.sub(f"[{re.escape(WRAPPING)}]", "", form) for form in _lowered([tag]))
-    has = " OR ".join(f"STRPOS({cell}, {literal(f',{form},')}) > 0" for form in bare)
+    has = " OR ".join(f"STRPOS({cell}, {quoted(f',{form},')}) > 0" for form in bare)
     return Label(f"CASE WHEN {has} THEN 'yes' ELSE 'no' END", lambda level: [level], [""])
 
 
 def _replaced(sql: str, changes: Iterable[tuple[str, str]]) -> str:
-    return reduce(lambda s, c: f"REPLACE({s}, {literal(c[0])}, {literal(c[1])})", changes, sql)
+    return reduce(lambda s, c: f"REPLACE({s}, {quoted(c[0])}, {quoted(c[1])})", changes, sql)
 
 
 def _number(name: str, text: str, reading: Reading, dialect: str) -> str:
@@ -113,7 +110,7 @@ def _number(name: str, text: str, reading: Reading, dialect: str) -> str:
         by_glob = f"{bare} GLOB '*[0-9]*' AND NOT {bare} GLOB '*[^0-9.e+-]*'"
         when = by_glob if dialect == "sqlite" else f"REGEXP_MATCHES({bare}, '{_NUMBER}')"
         value = f"CAST({bare} AS DOUBLE)"
-    worded = (f"WHEN {text} = {literal(key)} THEN {n:.10g} " for key, n in reading.worded.items())
+    worded = (f"WHEN {text} = {quoted(key)} THEN {n:.10g} " for key, n in reading.worded.items())
     codes = (code for code in reading.codes if not isinstance(code, str))
     number = f"CASE {''.join(worded)}WHEN {when} THEN {value} END"
     return reduce(lambda sql, code: f"NULLIF({sql}, {code:.15g})", codes, number)
@@ -139,7 +136,7 @@ def _date(text: str, reading: Reading, date: dt.date, as_number: str) -> Amount:
     layouts = sorted(
         {"YYYY-MM-DD", *reading.layouts}, key=lambda each: (each.isalpha(), -len(each), each)
     )
-    patterns = {literal(re.sub("[A-Z]", "_", each) + "%"): each for each in layouts}
+    patterns = {quoted(re.sub("[A-Z]", "_", each) + "%"): each for each in layouts}
     cases = (
         f"WHEN {text} LIKE {p} THEN {_digits(text, each, latest)}" for p, each in patterns.items()
     )

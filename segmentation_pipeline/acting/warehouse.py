@@ -7,11 +7,12 @@ import pandas as pd
 import sqlglot
 from sqlglot import exp
 
-from segmentation_pipeline.acting.source_columns import Amount, Label, literal, source_column
+from segmentation_pipeline.acting.source_columns import Amount, Label, source_column
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError, suggest
 from segmentation_pipeline.interpretation.rules import NOBODY
 from segmentation_pipeline.prediction.segmentation import Segmentation
+from segmentation_pipeline.spelling import quoted
 from segmentation_pipeline.storage.store import Store
 
 DIALECTS = {
@@ -71,7 +72,7 @@ def _test(test: exp.Expr, is_negated: bool, column: Amount | Label) -> str:
     levels = [] if isinstance(test, exp.Is) else test.expressions or [test.expression]
     texts = [text for level in levels for text in column.spellings(level.name)]
     texts += column.gaps if is_negated or not levels else []
-    return f"{'NOT ' * is_negated}{column.sql} IN ({', '.join(map(literal, dict.fromkeys(texts)))})"
+    return f"{'NOT ' * is_negated}{column.sql} IN ({', '.join(map(quoted, dict.fromkeys(texts)))})"
 
 
 def _written(condition: exp.Expr, dialect: str) -> str:

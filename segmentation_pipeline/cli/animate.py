@@ -14,21 +14,17 @@ def animate(
         str | None,
         Option(metavar="NAME", help="Colour by its selected model.  [default: by segment]"),
     ] = None,
-    date: Annotated[
-        str | None, Option(metavar="YYYY-MM-DD", help="The snapshot.  [default: latest]")
-    ] = None,
+    date: shared.Snapshot = None,
     config: shared.Config = None,
     out: shared.Out = None,
 ) -> None:
     """Write a published snapshot's rotating 3-D t-SNE as a GIF."""
     from segmentation_pipeline.report.animation import write_animation
-    from segmentation_pipeline.storage.publishing import published_date
-    from segmentation_pipeline.storage.store import Store, locate
+    from segmentation_pipeline.storage.store import locate
 
     target = locate(to)
     if target.suffix.lower() != ".gif" or target.is_dir():
         raise InputError(f"--to is {to}: it must be a file that ends in .gif.")
-    store = Store(locate(shared.settings_from(config, out).output.path))
-    snapshot = published_date(store, date)
+    store, snapshot = shared.published(config, out, date)
     write_animation(store, snapshot, algorithm, target)
     print(f"Animated the snapshot of {snapshot}: {target}")

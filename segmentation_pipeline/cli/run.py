@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 
 from segmentation_pipeline.cli import options as shared
 from segmentation_pipeline.errors import InputError
+from segmentation_pipeline.spelling import printable
 
 if TYPE_CHECKING:
     from segmentation_pipeline.pipeline.planning import Plan
@@ -129,7 +130,7 @@ def run(
 
 def _say(lines: Iterable[str]) -> None:
     for line in lines:
-        print("".join(c if c.isprintable() else " " for c in line))
+        print(printable(line))
 
 
 def _draft(plan: "Plan", today: "Settings", store: "Store") -> None:

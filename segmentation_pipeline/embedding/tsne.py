@@ -65,9 +65,9 @@ def _gradient(
     push_y, push_z = np.zeros(count, np.float32), np.zeros(count, np.float32)
     # Two points push in each pass, which halves the stores and the divisions.
     for j in range(0, count, 2):
-        other = min(j + 1, count - 1)
-        a, b, c, d, e, f = x[j], y[j], z[j], x[other], y[other], z[other]
-        is_there = np.float32(other > j)
+        twin = min(j + 1, count - 1)
+        a, b, c, d, e, f = x[j], y[j], z[j], x[twin], y[twin], z[twin]
+        is_there = np.float32(twin > j)
         for i in range(count):
             ax, by, cz, dx, ey, fz = x[i] - a, y[i] - b, z[i] - c, x[i] - d, y[i] - e, z[i] - f
             first, second = one + ax * ax + by * by + cz * cz, one + dx * dx + ey * ey + fz * fz

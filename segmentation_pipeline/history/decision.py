@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segmentation_pipeline.associations import crosstab
+from segmentation_pipeline.associations import crosstab, jaccard
 from segmentation_pipeline.columns import Unwanted
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError
@@ -14,7 +14,6 @@ from segmentation_pipeline.prediction.assigning import Placement, lacking, place
 from segmentation_pipeline.prediction.drift import NOTICEABLE, compare, shifts
 from segmentation_pipeline.prediction.segmentation import Fit
 from segmentation_pipeline.selection.merit import Cut, merit
-from segmentation_pipeline.selection.resampling import jaccard
 from segmentation_pipeline.selection.scores import COMMON_ROWS
 from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouettes
 from segmentation_pipeline.settings import Select

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from segmentation_pipeline.associations import cramers_v, crosstab
+from segmentation_pipeline.associations import cramers_v, crosstab, jaccard
 from segmentation_pipeline.customers import Customers, sample_rows
 from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.history.ids import pair_ids
@@ -14,7 +14,6 @@ from segmentation_pipeline.prediction.ageing import aged
 from segmentation_pipeline.prediction.assigning import place
 from segmentation_pipeline.prediction.drift import histograms
 from segmentation_pipeline.prediction.segmentation import Assigner, Identity, Segmentation
-from segmentation_pipeline.selection.resampling import jaccard
 from segmentation_pipeline.storage.store import Store
 
 MATCHED_ROWS = 200_000

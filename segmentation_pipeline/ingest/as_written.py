@@ -4,24 +4,22 @@ Codes for missing, stray spellings and dates of birth are left alone, since they
 looks for.
 """
 
-import datetime as dt
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation_pipeline.columns import PERSONAL, Column, Kind, Reason
-from segmentation_pipeline.customers import Customers, sample_rows
+from segmentation_pipeline.customers import Customers, dates_before, sample_rows
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.cells import MISSING, Cells, among, as_text, is_plain, is_text
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
 from segmentation_pipeline.ingest.roles.kinds import holds_numbers
 from segmentation_pipeline.ingest.roles.personal import holds_birth_dates
 from segmentation_pipeline.ingest.roles.sample import SAMPLE_ROWS, ColumnSample, sample_column
-from segmentation_pipeline.ingest.values.written import Conventions, read_values
+from segmentation_pipeline.ingest.values.written import Conventions, agreed_mark, read_values
 from segmentation_pipeline.settings import Input
 
 _DIGIT_CODE = r"^(0\d|\+)|^\d{16}"  # as a number it would lose a zero, a sign or its last digits
@@ -33,8 +31,7 @@ def as_written(
 ) -> dict[str, Callable[[], pd.Series]]:
     """A reader for each column, so that only those which the suite names cost any time."""
     columns = [column for column in customers.columns if not column.tag_of]
-    marks = {column.reading.decimal for column in columns if column.reading} - {None}
-    mark = marks.pop() if len(marks) == 1 else None
+    mark = agreed_mark(column.reading.decimal for column in columns if column.reading)
     conventions = Conventions(customers.date, stated, mark, table.comma_separated, False)
     # Paired by position, since a column may have taken the name by which the history knows it.
     return {
@@ -54,8 +51,8 @@ def _read(name: str, cells: Cells, column: Column, conventions: Conventions) -> 
         return cells.to_pandas(
             types_mapper={cells.type: pd.Int64Dtype()}.get if cells.null_count else None
         )
-    today = (conventions.date - dt.date(1970, 1, 1)).days
-    births = column.is_age or (kind == "date" and not reading and holds_birth_dates(sample, today))
+    is_unread = kind == "date" and not reading
+    births = column.is_age or (is_unread and holds_birth_dates(sample, conventions.day))
     values = read_values(
         cells, kind, conventions, reading, births, reading.worded if reading else {}
     )
@@ -69,8 +66,8 @@ def _read(name: str, cells: Cells, column: Column, conventions: Conventions) -> 
         )
     numbers = values.series
     if kind == "date":
-        moments = np.datetime64(conventions.date) - numbers.to_numpy().astype("timedelta64[D]")
-        return pd.Series(moments.astype("datetime64[ns]"))  # the unit that the library compares
+        moments = dates_before(conventions.date, numbers)
+        return moments.astype("datetime64[ns]")  # the unit that the library compares
     if (numbers % 1 > 0).any() or (numbers.abs() > _EXACT).any():
         return numbers
     return numbers.astype("Int64" if numbers.hasnans else "int64")

@@ -14,7 +14,12 @@ from segmentation_pipeline.ingest.roles.personal import holds_birth_dates
 from segmentation_pipeline.ingest.roles.sample import TINY, ColumnSample
 from segmentation_pipeline.ingest.values import meaning
 from segmentation_pipeline.ingest.values.meaning import Typed
-from segmentation_pipeline.ingest.values.written import Conventions, Values, read_values
+from segmentation_pipeline.ingest.values.written import (
+    Conventions,
+    Values,
+    agreed_mark,
+    read_values,
+)
 from segmentation_pipeline.settings import Input
 from segmentation_pipeline.spelling import level_key
 
@@ -54,15 +59,14 @@ class ColumnReader:
         learns: bool,
     ) -> "ColumnReader":
         written = [samples[name] for name, plan in plans.items() if plan.column.kind == "number"]
-        showing = [sample for sample in written if sample.is_text and sample.numbers.lead]
-        marks = {sample.numbers.mark for sample in showing}
+        showing = [sample for sample in written if sample.shows_mark]
         learnt = {name: column.reading.decimal for name, column in known.items() if column.reading}
         otherwise = any(
             learnt.get(sample.name.text) not in (None, sample.numbers.mark)
             and sample.numbers.lead >= max(PLAINLY, SLIP_SHARE * sample.distinct)
             for sample in showing
         )
-        agreed = marks.pop() if len(marks) == 1 else None
+        agreed = agreed_mark(sample.numbers.mark for sample in showing)
         conventions = Conventions(date, stated, agreed, table.comma_separated, otherwise)
         return cls(conventions, samples, known, given, learns, table.percentages)
 
@@ -102,10 +106,9 @@ class ColumnReader:
     def _values(
         self, cells: Cells, column: Column, known: Reading | None, worded: dict[str, float]
     ) -> Values:
-        sample, days = self.samples[column.name], (self.conventions.date - dt.date(1970, 1, 1)).days
         as_age = bool(known and known.as_age)
         if column.kind == "date" and self.learns:
-            as_age |= holds_birth_dates(sample, days)
+            as_age |= holds_birth_dates(self.samples[column.name], self.conventions.day)
         assert column.kind
         values = read_values(cells, column.kind, self.conventions, known, as_age, worded)
         if known and known.fractions and column.name in self.percentages:

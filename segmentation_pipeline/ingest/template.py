@@ -1,6 +1,5 @@
 """The commented settings file that `segmentation init` writes."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.ingest.roles.given import KIND_LISTS, ROLE_LISTS
 from segmentation_pipeline.ingest.roles.steering import value_column
 from segmentation_pipeline.settings import Input, Orders, Settings
-from segmentation_pipeline.spelling import level_key
+from segmentation_pipeline.spelling import level_key, printable
 
 _MEANINGS = {
     "outcomes": "Reported by segment, never clustered on.",
@@ -81,13 +80,13 @@ def settings_template(
         _heading(table, key)
         table[key] = array = tomlkit.array()
         for column in listed:
-            array.add_line(column.name, indent="  ", comment=_printable(explain(column)))
+            array.add_line(column.name, indent="  ", comment=printable(explain(column)))
         array.add_line(indent="") if listed else None
     for key, entries in (("ordinal", orders), ("missing", codes)):
         if entries:
             table[key] = tomlkit.item(entries).comment(_MEANINGS[key])
     document["columns"] = table
-    weights = (f"# {tomlkit.key(_printable(c.name)).as_string()} = 1\n" for c in features)
+    weights = (f"# {tomlkit.key(printable(c.name)).as_string()} = 1\n" for c in features)
     return tomlkit.dumps(document) + _WEIGHTS + "".join(weights) + _CLOSING
 
 
@@ -120,8 +119,4 @@ def _heading(table: Any, key: str) -> None:
 
 
 def _note(container: Any, text: str) -> None:
-    container.add(tomlkit.comment(_printable(text)))
-
-
-def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f]", " ", text.encode(errors="replace").decode())
+    container.add(tomlkit.comment(printable(text)))

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.associations import ratio
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.ingest.orders.behaviour import NEXT_ORDERED, NEXT_SPEND
-from segmentation_pipeline.interpretation.groups import ratio
 
 SEGMENTS, GRID = "segments", "rfm_grid"
 SHUFFLES, SHUFFLED_ROWS = 20, 50_000  # in a larger table chance gives next to nothing

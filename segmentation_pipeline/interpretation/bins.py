@@ -17,7 +17,7 @@ from segmentation_pipeline.interpretation.rounding import (
     roundest_between,
     roundest_date_between,
 )
-from segmentation_pipeline.spelling import YES, level_keys
+from segmentation_pipeline.spelling import YES, level_keys, quoted
 
 QUANTILES = 40  # a threshold is then within about 1% of the customers of the best one
 FREE_LEVELS = 30  # in a longer list, a level that is seen only a few times is an accident
@@ -69,7 +69,7 @@ def bin_columns(
     members = [rows[training[rows]] for rows in groups.members()]
     binned = []
     for name in sorted(used):
-        column, identifier = customers.values[name], _quoted(stored[name], '"')
+        column, identifier = customers.values[name], quoted(stored[name], '"')
         if is_category(column):
             binned.append(_level_bins(identifier, column, training))
         elif kinds[name] == "date":
@@ -77,10 +77,6 @@ def bin_columns(
         else:
             binned.append(_number_bins(identifier, column.to_numpy(), members))
     return binned
-
-
-def _quoted(text: str, mark: str) -> str:
-    return mark + text.replace(mark, mark * 2) + mark
 
 
 def _level_bins(identifier: str, column: pd.Series, training: np.ndarray) -> Bins:
@@ -93,7 +89,7 @@ def _level_bins(identifier: str, column: pd.Series, training: np.ndarray) -> Bin
     named.sort(key=lambda code: (keys[code] != YES, -counts[code], levels[code]))
     bins = np.append(np.full(len(levels), len(named)), len(named) + 1)
     bins[named] = np.arange(len(named))
-    return Bins(identifier, False, [_quoted(levels[code], "'") for code in named], bins[codes])
+    return Bins(identifier, False, [quoted(levels[code]) for code in named], bins[codes])
 
 
 def _number_bins(identifier: str, values: np.ndarray, members: list[np.ndarray]) -> Bins:

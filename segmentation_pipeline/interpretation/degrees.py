@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segmentation_pipeline.interpretation.groups import SegmentSample, ratio, unit_scaled
+from segmentation_pipeline.associations import ratio
+from segmentation_pipeline.interpretation.groups import SegmentSample, unit_scaled
 
 SLIGHTLY, PLAINLY, VERY = 1, 2, 3
 # In standard deviations of rank, which a heavy tail does not stretch. The upper half of all

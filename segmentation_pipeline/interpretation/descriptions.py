@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from segmentation_pipeline.associations import ratio
 from segmentation_pipeline.columns import Reason
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.headers.labels import capitalised
 from segmentation_pipeline.interpretation.degrees import SLIGHTLY
-from segmentation_pipeline.interpretation.groups import Groups, ratio
+from segmentation_pipeline.interpretation.groups import Groups
 from segmentation_pipeline.interpretation.measures import measure_of
 from segmentation_pipeline.interpretation.names import naming_traits
 from segmentation_pipeline.interpretation.phrases import Wording, shorten

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-NOISE = -1
+from segmentation_pipeline.clustering.model import NOISE
+
 FOLDS = 3  # each fit sees two thirds of the rows; more folds cost time and barely move a score
 SAMPLED_MEMBERS = 300  # pins a share within a segment to about three points, however small it is
 
@@ -88,11 +89,6 @@ def draw_sample(labels: np.ndarray, size: int, seed: int) -> SegmentSample:
     ]
     rows = np.sort(np.concatenate([np.empty(0, dtype=int), *drawn]))
     return SegmentSample(rows, Groups.of(np.asarray(labels)[rows]), groups.sizes[real])
-
-
-def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:
-    """`top / bottom`, and NaN where `bottom` is 0."""
-    return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
 
 
 def is_category(column: pd.Series) -> bool:

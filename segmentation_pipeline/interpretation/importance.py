@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.associations import ratio
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import (
     FOLDS,
@@ -14,7 +15,6 @@ from segmentation_pipeline.interpretation.groups import (
     SegmentSample,
     draw_sample,
     is_category,
-    ratio,
     unit_scaled,
 )
 from segmentation_pipeline.interpretation.outcomes import headline_level

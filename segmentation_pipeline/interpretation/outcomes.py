@@ -5,15 +5,14 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.associations import variance_explained
+from segmentation_pipeline.associations import ratio, variance_explained
+from segmentation_pipeline.clustering.model import NOISE
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.groups import (
     FOLDS,
-    NOISE,
     Groups,
     draw_sample,
     is_category,
-    ratio,
     unit_scaled,
 )
 from segmentation_pipeline.interpretation.predictors import Predictors

@@ -27,7 +27,7 @@ from segmentation_pipeline.headers.labels import (
 from segmentation_pipeline.headers.name import Name
 from segmentation_pipeline.interpretation.groups import is_category
 from segmentation_pipeline.interpretation.traits import Trait
-from segmentation_pipeline.spelling import NO, YES, level_key, level_keys
+from segmentation_pipeline.spelling import NO, YES, level_key, level_keys, printable
 
 CODE_LENGTH = 2  # a level or header this short means nothing alone
 YEARS = (1900, 2100)
@@ -46,7 +46,7 @@ class Phrase:
 
 def shorten(text: str, width: int) -> str:
     """`text` on one line of at most `width` characters, ending after a word where it can."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    text = " ".join(printable(text).split())
     if len(text) <= width:
         return text
     return (text[:width].rpartition(" ")[0].rstrip(",;:") or text[: width - 1]) + "…"

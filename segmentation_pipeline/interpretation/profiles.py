@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.associations import ratio
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.interpretation.groups import Groups, is_category, ratio
+from segmentation_pipeline.interpretation.groups import Groups, is_category
 from segmentation_pipeline.parallel import thread_map
 from segmentation_pipeline.storage.schemas import PROFILES
 

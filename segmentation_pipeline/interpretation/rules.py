@@ -7,9 +7,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.associations import ratio
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.interpretation.bins import Bins, bin_columns
-from segmentation_pipeline.interpretation.groups import FOLDS, draw_sample, ratio
+from segmentation_pipeline.interpretation.groups import FOLDS, draw_sample
 from segmentation_pipeline.interpretation.tree import AGREEMENT, Leaf, smallest_tree
 from segmentation_pipeline.storage.files import conform
 from segmentation_pipeline.storage.schemas import CUSTOMERS

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segmentation_pipeline.associations import ratio
 from segmentation_pipeline.interpretation.bins import Bins
-from segmentation_pipeline.interpretation.groups import Groups, SegmentSample, ratio
+from segmentation_pipeline.interpretation.groups import Groups, SegmentSample
 from segmentation_pipeline.interpretation.splits import Split, ranked_splits
 
 AGREEMENT = 0.905  # nine customers in ten, with a margin

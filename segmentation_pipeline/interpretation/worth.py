@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from segmentation_pipeline.associations import ratio
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.headers.name import Name
-from segmentation_pipeline.interpretation.groups import Groups, ratio
+from segmentation_pipeline.interpretation.groups import Groups
 from segmentation_pipeline.spelling import NO, YES, level_keys
 
 FIGURES = ["value_total", "value_share", "value_lost", "value_at_stake"]

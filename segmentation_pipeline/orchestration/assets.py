@@ -129,9 +129,11 @@ def _asset(project: Project, stage: Stage, upstream: Sequence[Any]) -> dg.Assets
     def later(context: dg.AssetExecutionContext) -> Iterator[Any]:
         yield from getattr(context.resources, resource).execute(stage, None)
 
+    # Dagster looks up each edge in every run. Whatever is selected with it, publishing comes last.
+    parents = stage.upstream if stage.name == "summary" else STAGES.parents(stage)
     spec = dg.AssetSpec(
         key,
-        deps=[project.key(name) for name in STAGES.parents(stage)] or upstream,
+        deps=[project.key(name) for name in parents] or upstream,
         description=stage.description,
         group_name=project.name(stage.group),
         metadata=metadata,

@@ -102,9 +102,8 @@ def _look(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorRes
     if changing:
         what = "the order list" if watched.every else ", ".join(map(str, changing[-WATCHED:]))
         reason = f"Waiting for {what} to stop changing."
-    if (
-        queue.dates_under_way() or queue.is_taken
-    ):  # perhaps a folder run, about to do these very files
+    # Perhaps it is a folder run, about to do these very files.
+    if queue.dates_under_way() or queue.is_taken:
         reason = "Waiting for the runs under way to finish."
     elif state != was.planned or (was.recheck and was.recheck < time.time()):
         # Later snapshots wait for an earlier one that is arriving, so that ids follow the dates.

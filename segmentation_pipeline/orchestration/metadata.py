@@ -29,7 +29,7 @@ def _particulars(stage: str, value: Any, work: WorkArea) -> dict[str, Any]:
             )
             return {
                 "file": work.source.name,
-                "dagster/row_count": value.rows_in,
+                "dagster/row_count": value.file.rows_in,
                 "roles": _table(roles),
             }
         case "encoder":

@@ -5,18 +5,16 @@ from uuid import uuid4
 
 from segmentation_pipeline.errors import DamagedFile, InputError
 from segmentation_pipeline.history.comparison import Comparison
-from segmentation_pipeline.history.options import source_for
 from segmentation_pipeline.history.relatives import Relatives
 from segmentation_pipeline.history.request import Request
 from segmentation_pipeline.parallel import one_native_thread
 from segmentation_pipeline.pipeline.in_memory import MemoryRun
-from segmentation_pipeline.pipeline.opening import read_request
+from segmentation_pipeline.pipeline.opening import read_request, settle
 from segmentation_pipeline.pipeline.stages import STAGES, comparison
 from segmentation_pipeline.pipeline.work_area import WorkArea
 from segmentation_pipeline.settings import Settings
 from segmentation_pipeline.storage import codec
 from segmentation_pipeline.storage.files import write_parquet
-from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.publishing import discard, folder_lock
 from segmentation_pipeline.storage.schemas import SUMMARY, TABLES
 from segmentation_pipeline.storage.store import Store
@@ -26,8 +24,7 @@ def draft(request: Request, today: Settings, store: Store) -> Comparison | None:
     """In place of the earlier draft of that date, laid out like the output folder."""
     date, drafts = request.date, store.drafts
     with folder_lock(store), one_native_thread():
-        kin, digest = Relatives.of(store, date, request.refit), request.origin.digest()
-        source = source_for(request, digest, today, kin, Ledger.load(store), uuid4().hex)
+        source, kin = settle(request, today, store, uuid4().hex)
         run = MemoryRun(*read_request(request, source, kin, store), kin, store, is_draft=True)
         _take_over(run, WorkArea(today, date, source.run), kin)
         tables, report = {name: run.table(name) for name in TABLES}, run.value("report")

@@ -18,7 +18,7 @@ from segmentation_pipeline.pipeline.planning import Plan, Wanted, plan_folder
 from segmentation_pipeline.settings import Every, Overrides, Settings
 from segmentation_pipeline.storage.calendar import Calendar, lost_orders
 from segmentation_pipeline.storage.ledger import Ledger
-from segmentation_pipeline.storage.source import Source, source_of
+from segmentation_pipeline.storage.source import Source, undamaged_source
 from segmentation_pipeline.storage.store import Store
 
 PERIODS = 12  # of a new history
@@ -89,10 +89,7 @@ def _settings_on(request: Request, today: Settings, store: Store) -> tuple[Setti
 
 
 def _published(store: Store) -> dict[dt.date, Source]:
-    found = {}
-    for date in store.snapshots():
-        with suppress(DamagedFile):
-            found[date] = source_of(store, date)
+    found = {date: undamaged_source(store, date) for date in store.snapshots()}
     return {date: source for date, source in found.items() if source}
 
 

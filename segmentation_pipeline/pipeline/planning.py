@@ -10,7 +10,7 @@ from segmentation_pipeline.ingest.snapshots import Folder, origin_at
 from segmentation_pipeline.ingest.sources.origin import Origin
 from segmentation_pipeline.settings import Overrides
 from segmentation_pipeline.storage.damage import Damage, find_damage
-from segmentation_pipeline.storage.source import Source, source_of
+from segmentation_pipeline.storage.source import Source, source_of, undamaged_source
 from segmentation_pipeline.storage.store import Store
 
 
@@ -114,12 +114,7 @@ def _plan_snapshot(
 
 
 def published_source(store: Store, date: dt.date, refit: bool) -> Source | None:
-    try:
-        return source_of(store, date)
-    except DamagedFile:
-        if refit:
-            return None
-        raise
+    return (undamaged_source if refit else source_of)(store, date)
 
 
 def only_origin(

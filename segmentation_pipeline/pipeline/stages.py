@@ -68,7 +68,7 @@ def raw_customers(run: SnapshotRun) -> CheckedFile:
     require_passed(findings)
     require_keepable(kin, file.customers, run.source)
     value_column(file.customers, run.source.settings)  # a wrong name is told before the work
-    return CheckedFile(replace(file, cells=None), rows, findings)
+    return CheckedFile(file, rows, findings)
 
 
 @STAGES.add("ingest")

@@ -1,17 +1,16 @@
 """What the input's path holds: dated snapshots, or one input from which periods are cut."""
 
 import datetime as dt
-from contextlib import suppress
 from dataclasses import dataclass
 
-from segmentation_pipeline.errors import DamagedFile, InputError
+from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.changes import Changes
 from segmentation_pipeline.ingest.snapshots import Folder, scan_folder, single_origin, stated_date
 from segmentation_pipeline.ingest.sources.database import takes_date
 from segmentation_pipeline.ingest.sources.origin import Origin
 from segmentation_pipeline.pipeline.planning import only_origin, published_source, still_there
 from segmentation_pipeline.settings import Every, Settings
-from segmentation_pipeline.storage.source import Source, source_of
+from segmentation_pipeline.storage.source import Source, undamaged_source
 from segmentation_pipeline.storage.store import Store, locate
 
 
@@ -85,6 +84,4 @@ def _require_past(database: Origin, date: dt.date, settings: Settings, store: St
 
 
 def _latest_source(store: Store) -> Source | None:
-    with suppress(DamagedFile):
-        return next((source_of(store, date) for date in store.snapshots()[-1:]), None)
-    return None
+    return next((undamaged_source(store, date) for date in store.snapshots()[-1:]), None)

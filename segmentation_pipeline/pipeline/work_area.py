@@ -6,7 +6,6 @@ reading or, if that was blocked, on nothing.
 """
 
 import datetime as dt
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -14,12 +13,11 @@ import pyarrow as pa
 from upath import UPath
 
 from segmentation_pipeline.customers import CustomerFile, Customers
-from segmentation_pipeline.errors import DamagedFile, InputError
-from segmentation_pipeline.history.options import source_for
+from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.history.relatives import Relatives
 from segmentation_pipeline.history.request import Request
 from segmentation_pipeline.pipeline.fingerprint import fingerprint
-from segmentation_pipeline.pipeline.opening import read_request
+from segmentation_pipeline.pipeline.opening import read_request, settle
 from segmentation_pipeline.pipeline.stages import STAGES
 from segmentation_pipeline.prediction.segmentation import Segmentation
 from segmentation_pipeline.report.page import Report
@@ -33,7 +31,7 @@ from segmentation_pipeline.storage.files import (
 )
 from segmentation_pipeline.storage.ledger import Ledger
 from segmentation_pipeline.storage.schemas import TABLES
-from segmentation_pipeline.storage.source import Source, source_of
+from segmentation_pipeline.storage.source import Source, undamaged_source
 from segmentation_pipeline.storage.store import Store, locate
 
 
@@ -51,9 +49,7 @@ class WorkArea:
         for folder in list(self._readings.iterdir()):
             if folder.name != "latest":
                 remove_folder(folder)
-        kin = Relatives.of(self.store, self.date, request.refit)
-        digest, ledger = request.origin.digest(), Ledger.load(self.store)
-        source = source_for(request, digest, self.today, kin, ledger, self._run_id)
+        source, kin = settle(request, self.today, self.store, self._run_id)
         codec.save(self._readings / self._run_id / "source.json", source)
         self._request, self._kin = request, kin
 
@@ -80,10 +76,8 @@ class WorkArea:
     @property
     def is_published(self) -> bool:
         """Whether the published snapshot came from this reading."""
-        with suppress(DamagedFile):
-            published = source_of(self.store, self.date)
-            return bool(published and published.run == self.source.run)
-        return False
+        published = undamaged_source(self.store, self.date)
+        return bool(published and published.run == self.source.run)
 
     @property
     def decided_at(self) -> int:

@@ -16,6 +16,7 @@ NOTICEABLE = 0.02  # a split within one segment moves a whole column only this l
 CHANCE = 0.001  # in a small table, sampling noise alone can cross that line
 SAMPLE_ROWS = 100_000
 BINS, LEVELS = 10, 30
+TENURE = "days_since_first_order"
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,16 @@ def compare(column: str, before: tuple[int, ...], after: np.ndarray) -> Shift:
 
 
 def drift_table(before: tuple[Histogram, ...], customers: Customers) -> pd.DataFrame:
-    found = [(s.column, s.psi, s.beyond(DRIFTED)) for s in shifts(before, customers)]
+    moved = {shift.column: shift for shift in shifts(before, customers)}
+    for old in before:
+        if customers.from_orders and old.column == TENURE and TENURE in moved:
+            # It grows by the day, and newcomers start at 0. Only a changed past is drift.
+            then = customers.values[TENURE] - (customers.date - old.date).days
+            if (then >= 0).any() and old.date < customers.date:
+                moved[TENURE] = compare(
+                    TENURE, old.counts, _count(then[~(then < 0)], old.edges, ())
+                )
+    found = [(shift.column, shift.psi, shift.beyond(DRIFTED)) for shift in moved.values()]
     return pd.DataFrame(found, columns=["column", "psi", "drifted"])
 
 

@@ -3,7 +3,6 @@
 import datetime as dt
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.customers import CustomerFile
-from segmentation_pipeline.errors import DamagedFile, InputError
+from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.ingest.changes import Changes
 from segmentation_pipeline.ingest.explaining import explain
 from segmentation_pipeline.ingest.forgotten import without_forgotten
@@ -26,7 +25,7 @@ from segmentation_pipeline.prediction.unlike import MANY, unlike_columns
 from segmentation_pipeline.quality.cleaning import clean, rejected_rows_table, triage
 from segmentation_pipeline.settings import Settings, settings_from
 from segmentation_pipeline.storage.publishing import published_date
-from segmentation_pipeline.storage.source import Source, source_of
+from segmentation_pipeline.storage.source import Source, undamaged_source
 from segmentation_pipeline.storage.store import Store, locate
 from segmentation_pipeline.urls import name_at
 
@@ -51,12 +50,11 @@ def score(
     chosen = settings_from(settings)
     store = Store(locate(out or chosen.output.path))
     segmentation = Segmentation.load(store, published_date(store, model))
-    with suppress(DamagedFile):
-        if source := source_of(store, segmentation.date):
-            chosen = chosen.model_copy(update={"orders": source.settings.orders})
-            # A snapshot's own file is read as it was for the run, whatever its name says.
-            if _is_own(data, source, store, segmentation.date):
-                date, chosen = date or segmentation.date, source.settings
+    if source := undamaged_source(store, segmentation.date):
+        chosen = chosen.model_copy(update={"orders": source.settings.orders})
+        # A snapshot's own file is read as it was for the run, whatever its name says.
+        if _is_own(data, source, store, segmentation.date):
+            date, chosen = date or segmentation.date, source.settings
     return predict(segmentation, data, stated_date(data, date), chosen, warn, store)
 
 

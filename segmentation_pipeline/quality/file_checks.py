@@ -47,15 +47,10 @@ class CheckedFile:
         # This outlives the checks, and the cells of ignored columns must not.
         object.__setattr__(self, "file", replace(self.file, cells=None))
 
-    @property
-    def rows_in(self) -> int:
-        customers = self.file.customers
-        return len(customers) + customers.left_out + len(self.file.malformed)
-
 
 def measure_file(file: CustomerFile, rows: Triage) -> Iterator[Measurement]:
     customers, name = file.customers, file.name
-    total = len(customers) + customers.left_out + len(file.malformed)
+    total = file.rows_in
     message = f"{name} has a header and no rows. Export it again with the customers in it."
     lines = file.orders.span.lines if file.orders else total
     yield Measurement(HAS_ROWS, total, f"{lines:,} rows", message)

@@ -7,7 +7,8 @@ from string import ascii_uppercase
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.interpretation.groups import NOISE, SegmentSample
+from segmentation_pipeline.clustering.model import NOISE
+from segmentation_pipeline.interpretation.groups import SegmentSample
 
 # None is close to a segment's colour, so a cluster that is no segment does not pass for one.
 CLUSTER_COLOURS = (

@@ -33,7 +33,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Row:
+class HeatRow:
     column: str
     level: str | None
     label: str
@@ -41,7 +41,7 @@ class Row:
     cells: dict[int, Cell]  # by segment id
 
 
-def heat_map(figures: Figures, ranked: Sequence[str], sample: Customers) -> list[Row]:
+def heat_map(figures: Figures, ranked: Sequence[str], sample: Customers) -> list[HeatRow]:
     """Rows for the first of the `ranked` columns that are not flat, then for the descriptors."""
     described = [column.name for column in sample.having("descriptor") if column.kind]
     rows = _Rows(figures, sample)
@@ -59,7 +59,7 @@ class _Rows:
         self._figures, self._sample, self._wording = figures, sample, Wording(sample)
         self._repeated = repeated_levels(sample, sample.values)
 
-    def of(self, name: str) -> list[Row]:
+    def of(self, name: str) -> list[HeatRow]:
         if name not in self._figures:
             return []
         if not is_category(self._sample.values[name]):
@@ -68,7 +68,7 @@ class _Rows:
             return self._scale(name)
         return [row for level in self._levels(name) for row in self._told(name, level)]
 
-    def _told(self, name: str, level: str) -> list[Row]:
+    def _told(self, name: str, level: str) -> list[HeatRow]:
         """A level that repeats another column is told under that one."""
         if not (home := self._repeated.get((name, level))):
             return [self._shares(name, [level])]
@@ -87,7 +87,7 @@ class _Rows:
         widest = sorted(spare, key=lambda level: -np.ptp(shares[level]))[:LEVELS]
         return [level for level in varied if level in widest or max(shares[level]) >= MOST]
 
-    def _scale(self, name: str) -> list[Row]:
+    def _scale(self, name: str) -> list[HeatRow]:
         """Answers on a scale as those above and those below the usual one, and that one."""
         own = {str(level): each for level, each in self._figures[name].items()}
         ranked = in_order(own, self._sample.ranks[name])
@@ -100,7 +100,7 @@ class _Rows:
         rows[1:1] = [self._shares(name, [level]) for level in others]
         return [row for row in rows if np.ptp([c.shade for c in row.cells.values()]) >= _FLAT]
 
-    def _shares(self, name: str, levels: list[str], further: str = "") -> Row:
+    def _shares(self, name: str, levels: list[str], further: str = "") -> HeatRow:
         """Of all these levels together, under the name of the first."""
         own = [self._figures[name][level] for level in levels]
         sums = {segment: sum(each.values[segment] for each in own) for segment in own[0].values}
@@ -114,9 +114,9 @@ class _Rows:
             for segment, share in sums.items()
         }
         label += f" {further}" * (len(levels) > 1)
-        return Row(name, levels[0], label, percent(overall), cells)
+        return HeatRow(name, levels[0], label, percent(overall), cells)
 
-    def _means(self, name: str) -> Iterator[Row]:
+    def _means(self, name: str) -> Iterator[HeatRow]:
         own, values = self._figures[name][None], self._sample.values[name].to_numpy()
         known, means = values[~np.isnan(values)], np.array([*own.values.values()])
         size = np.abs(known).max(initial=0) or 1.0
@@ -140,4 +140,4 @@ class _Rows:
         cells = map(Cell, map(measure.figure, means), lifts, shades)
         label = f"{measure.label}, {measure.unit}" if measure.unit else measure.label
         by_segment = dict(zip(own.values, cells, strict=True))
-        yield Row(name, None, label, measure.figure(overall), by_segment)
+        yield HeatRow(name, None, label, measure.figure(overall), by_segment)

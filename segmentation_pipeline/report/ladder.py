@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from segmentation_pipeline.associations import crosstab
+from segmentation_pipeline.associations import crosstab, ratio
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.interpretation.groups import ratio
 from segmentation_pipeline.report.outcomes import Outcome
 
 TIDY = 0.95  # of customers follow a merge or a split; with fewer, the page says how many do not

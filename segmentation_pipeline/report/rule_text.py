@@ -1,4 +1,7 @@
-"""A segment's rule as a query for people: indented, for one snapshot, with no idle null tests."""
+"""A segment's rule as a query for people: indented, for one snapshot, with no idle null tests.
+
+Rules have only AND, OR and brackets. sqlglot would add a tenth of a second to each run.
+"""
 
 import datetime as dt
 import re

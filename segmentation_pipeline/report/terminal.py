@@ -18,6 +18,7 @@ from segmentation_pipeline.report.backtest import Backtest
 from segmentation_pipeline.report.outcomes import headline_outcomes
 from segmentation_pipeline.report.remembered import pin_lines
 from segmentation_pipeline.report.worth import Worth
+from segmentation_pipeline.spelling import printable
 from segmentation_pipeline.storage.store import Store
 
 SHOWN = 5  # warnings and left-out columns; the tables have the rest
@@ -152,4 +153,4 @@ def _first_outcome(segments: pd.DataFrame, outcomes: pd.DataFrame) -> dict[str, 
 
 def _plain(text: str, style: str = "") -> Text:
     """Users' text is neither markup nor a terminal's escape codes."""
-    return Text("".join(c if c.isprintable() or c == "\n" else " " for c in text), style)
+    return Text("\n".join(map(printable, text.split("\n"))), style)

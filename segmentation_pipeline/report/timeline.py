@@ -19,7 +19,7 @@ TOLD_SHARE, TOLD_SOURCES = 0.1, 3  # the from-and-to table has the smaller moves
 
 
 @dataclass(frozen=True)
-class Event:
+class Change:
     kind: str  # as in `lineage`
     segment: int  # the one that appeared or ended
     other: int | None  # that it split from or merged into
@@ -30,7 +30,7 @@ class Event:
 class Timeline:
     previous: dt.date
     before: dict[int, Any]  # the previous snapshot's segments, by id
-    events: list[Event]
+    events: list[Change]
     moves: dict[str, int]  # customers by cause; empty without ids, as is the next
     flows: dict[tuple[int, int], int]  # customers by the segment before and the one now
     drift: pd.DataFrame
@@ -72,7 +72,7 @@ def _sizes(snapshot: Snapshot, date: dt.date, now: pd.DataFrame) -> pd.DataFrame
     return sizes
 
 
-def events(lineage: pd.DataFrame, flows: dict[tuple[int, int], int]) -> list[Event]:
+def events(lineage: pd.DataFrame, flows: dict[tuple[int, int], int]) -> list[Change]:
     found = []
     for link in lineage[lineage["event"] != "continued"].itertuples():
         has_ended = link.event in ("merged", "retired")
@@ -82,5 +82,5 @@ def events(lineage: pd.DataFrame, flows: dict[tuple[int, int], int]) -> list[Eve
         shares = [(end, n / sum(counts.values())) for end, n in counts.items()]
         told = sorted((each for each in shares if each[1] >= TOLD_SHARE), key=lambda each: -each[1])
         linked = int(other) if pd.notna(other) else None
-        found.append(Event(link.event, int(segment), linked, told[:TOLD_SOURCES]))
+        found.append(Change(link.event, int(segment), linked, told[:TOLD_SOURCES]))
     return found

@@ -40,12 +40,10 @@ class Worth:
         if not self.lost_when or not known:
             return None
         most = max(known, key=lambda each: each.value_lost)
-        lost, at_stake = (sum(getattr(each, key) for each in known) for key in _LOSSES)
+        lost = sum(each.value_lost for each in known)
+        at_stake = sum(each.value_at_stake for each in known)
         return (
             f"Customers whose {self.lost_when} had {plain_number(lost)} of {self.title}, "
             f"{percent(most.value_lost / lost)} of it in “{most.segment_name}”. If the rest left "
             f"at their segments' rates, about {plain_number(at_stake)} more would be at stake."
         )
-
-
-_LOSSES = ("value_lost", "value_at_stake")

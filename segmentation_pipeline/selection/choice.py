@@ -18,7 +18,7 @@ NOISE_COST = 0.3  # between two models with the same segments, the one with fewe
 AS_STABLE = 0.05  # Jaccards this close differ by chance
 NESTED = 0.98  # share of a finer cut's customers that stay within a coarser one's segments
 
-Groups = Mapping[Scored, float]  # the stable rungs with gaps at every border, and their stability
+Gapped = Mapping[Scored, float]  # the stable rungs with gaps at every border, and their stability
 
 
 class Loss(Enum):
@@ -89,11 +89,11 @@ def _coverage(scored: Scored) -> float:
     return round(1 - float(scored.candidate.noise.mean()), 1) * (scored.k > 1)
 
 
-def _faulty(scored: Scored, groups: Groups) -> Fault | Loss | None:
+def _faulty(scored: Scored, groups: Gapped) -> Fault | Loss | None:
     return scored.fault
 
 
-def _cutting_shapes(scored: Scored, groups: Groups) -> Fault | Loss | None:
+def _cutting_shapes(scored: Scored, groups: Gapped) -> Fault | Loss | None:
     """The steadiest curved groups stand, unless a finer cut as steady finds gaps within them."""
     curved = sorted((each for each in groups if each.cut.curved), key=groups.__getitem__)
     for shaped in reversed(curved):
@@ -103,14 +103,14 @@ def _cutting_shapes(scored: Scored, groups: Groups) -> Fault | Loss | None:
     return None
 
 
-def _against_groups(scored: Scored, groups: Groups) -> Fault | Loss | None:
+def _against_groups(scored: Scored, groups: Gapped) -> Fault | Loss | None:
     finest = max((each.k for each in groups), default=scored.k)
     if scored.k < finest:
         return Loss.JOINS_GROUPS
     return Loss.DIVIDES_GROUP if scored.k > finest and not scored.cut.founded else None
 
 
-def _unusable(scored: Scored, groups: Groups) -> Fault | Loss | None:
+def _unusable(scored: Scored, groups: Gapped) -> Fault | Loss | None:
     return None if scored.k in USABLE or scored in groups else Loss.UNUSABLE_K
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from segmentation_pipeline.associations import crosstab
+from segmentation_pipeline.associations import crosstab, jaccard
 from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.clustering.model import Candidate, CannotFit
 from segmentation_pipeline.customers import Customers
@@ -80,7 +80,3 @@ def refitted_clusters(
 def stability(clusters: np.ndarray, refits: Sequence[np.ndarray], k: int) -> np.ndarray:
     """Each cluster's mean Jaccard overlap with its best match in a refit (Hennig, 2007)."""
     return np.mean([jaccard(crosstab(clusters, again, k)).max(axis=1) for again in refits], axis=0)
-
-
-def jaccard(table: np.ndarray) -> np.ndarray:
-    return table / np.maximum(table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table, 1)

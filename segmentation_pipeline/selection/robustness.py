@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from segmentation_pipeline.associations import crosstab
+from segmentation_pipeline.associations import adjusted_rand
 from segmentation_pipeline.clustering.model import Candidate
 from segmentation_pipeline.features.encoder import Encoder
 from segmentation_pipeline.features.points import Features, Points
@@ -15,9 +15,7 @@ from segmentation_pipeline.selection.silhouette import mean_silhouette, silhouet
 
 HIGH, UNTRUSTWORTHY = 0.85, 0.6
 # Both were fitted to reruns of real tables on nine tenths of their rows.
-MERIT_NOISE = (
-    0.3  # a rung that is behind by this, over the root of the rows, wins e times less often
-)
+MERIT_NOISE = 0.3  # over the root of the rows; a rung so far behind wins e times less often
 RERUN_CHANGE = 0.5  # at one k, such a rerun changes half as much as a refit on half of the rows
 NULL_ROWS = 1_500
 
@@ -46,11 +44,3 @@ def null_silhouette(candidate: Candidate, features: Features, encoder: Encoder, 
     null = replace(features, compact=compact, points=points, principal=points.principal())
     clusters = refitted_clusters(candidate, null, null, seed)
     return mean_silhouette(silhouettes(compact, [clusters])[0]) or 0.0
-
-
-def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
-    """scikit-learn's takes longer to check its input than a refit takes."""
-    table = crosstab(first, second).astype(float)
-    both, one, other = ((n * (n - 1)).sum() for n in (table, table.sum(axis=1), table.sum(axis=0)))
-    chance = one * other / max(len(first) * (len(first) - 1), 1)
-    return float((both - chance) / max((one + other) / 2 - chance, 1))

@@ -4,11 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from segmentation_pipeline.associations import crosstab
+from segmentation_pipeline.associations import crosstab, jaccard
 from segmentation_pipeline.clustering.distances import nearest_centre, nearest_neighbours
 from segmentation_pipeline.features.points import Points
 from segmentation_pipeline.features.valleys import blurred
-from segmentation_pipeline.selection.resampling import jaccard
 
 NEIGHBOURS = 10
 SAME_ROWS = 0.8  # Jaccard

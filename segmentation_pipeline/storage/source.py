@@ -2,11 +2,13 @@
 
 import datetime as dt
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from upath import UPath
 
+from segmentation_pipeline.errors import DamagedFile
 from segmentation_pipeline.settings import Overrides, Settings
 from segmentation_pipeline.spelling import name_key
 from segmentation_pipeline.storage import codec
@@ -62,6 +64,13 @@ class Source:
 
 def source_of(store: Store, date: dt.date) -> Source | None:
     return Source.load(store.source(date), date) if store.source(date).exists() else None
+
+
+def undamaged_source(store: Store, date: dt.date) -> Source | None:
+    """For those who can do without it."""
+    with suppress(DamagedFile):
+        return source_of(store, date)
+    return None
 
 
 def as_options(given: Overrides, date: dt.date, settings: Settings) -> Iterator[Option]:

@@ -60,6 +60,12 @@ def test_only_completed_periods_are_published(shop):
     assert monthly(shop).out.startswith(f"Up to date: {ENDS[0]}, {ENDS[1]}.\n\nTables")
 
 
+def test_customers_who_have_only_grown_older_have_not_drifted(shop):
+    drift = table(shop / "out", "drift", ENDS[1]).set_index("column")
+    assert drift.psi["days_since_first_order"] == pytest.approx(0, abs=1e-3)
+    assert not drift.drifted["days_since_first_order"]
+
+
 def test_a_grown_list_adds_periods_and_outcomes_and_changes_no_segment(shop):
     before, fitted = published_tables(shop / "out"), model(shop, ENDS[1])
     save(LINES, shop / "raw" / "orders.csv", "2026-04-09")  # the last of February's 40 days

@@ -21,7 +21,7 @@ from segmentation_pipeline.report.heat_map import heat_map
 from segmentation_pipeline.report.ladder import build_ladder
 from segmentation_pipeline.report.outcomes import headline_outcomes
 from segmentation_pipeline.report.rule_text import rule_query
-from segmentation_pipeline.report.timeline import Event, events
+from segmentation_pipeline.report.timeline import Change, events
 from segmentation_pipeline.report.workbook import Entry, Sheet, workbook
 from segmentation_pipeline.storage.schemas import ALTERNATIVES
 from segmentation_pipeline_tests.interpretation.tables import customers_of
@@ -136,8 +136,8 @@ def test_a_new_segment_is_told_with_where_its_customers_came_from():
     )
     flows = {(1, 1): 50, (1, 3): 30, (2, 1): 18, (2, 3): 2, (0, 3): 8}
     assert events(lineage, flows) == [
-        Event("new", 3, None, [(1, 0.75), (0, 0.2)]),
-        Event("merged", 2, 1, [(1, 0.9), (3, 0.1)]),
+        Change("new", 3, None, [(1, 0.75), (0, 0.2)]),
+        Change("merged", 2, 1, [(1, 0.9), (3, 0.1)]),
     ]
 
 

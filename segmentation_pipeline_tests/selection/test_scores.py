@@ -3,9 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import calinski_harabasz_score, silhouette_samples, silhouette_score
 
-from segmentation_pipeline.associations import crosstab
+from segmentation_pipeline.associations import crosstab, jaccard
 from segmentation_pipeline.features.points import Points
-from segmentation_pipeline.selection.resampling import jaccard
 from segmentation_pipeline.selection.silhouette import silhouettes
 from segmentation_pipeline.synthetic.population import Design, generate_table
 from segmentation_pipeline_tests.segmenting import segment

@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from segmentation_pipeline import segment
-from segmentation_pipeline.selection.robustness import adjusted_rand
+from segmentation_pipeline.associations import adjusted_rand
 from segmentation_pipeline.synthetic.population import Design, generate_table
 from segmentation_pipeline_tests.shared_data import real_file
 

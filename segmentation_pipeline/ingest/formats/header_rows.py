@@ -30,7 +30,7 @@ from segmentation_pipeline.ingest.formats.stacked_names import (
     joined_names,
     labelled_names,
 )
-from segmentation_pipeline.spelling import name_key, tidy_name
+from segmentation_pipeline.spelling import name_key, shape_of, tidy_name
 
 MAX_HEADER_ROWS = 3  # codes, labels and import ids; or headings, subheadings and names
 SIGNS = 2  # one odd cell is a slip in a customer's row
@@ -218,7 +218,7 @@ def _judge(cell: str, name: str, under: Sequence[str]) -> _Cell:
         return _Cell.NAME  # a year or a month over its amounts
     if VALUE.fullmatch(cell):
         return _Cell.VALUE if any(map(VALUE.fullmatch, filled)) else _Cell.UNCLEAR
-    alike = sum(_shape(text) == _shape(cell) for text in filled)
+    alike = sum(shape_of(text) == shape_of(cell) for text in filled)
     if alike and re.search(r"\d", cell):
         return _Cell.VALUE
     has_digits = sum(bool(re.search(r"\d", text)) for text in filled) > MOSTLY_NAMED * len(filled)
@@ -229,11 +229,6 @@ def _judge(cell: str, name: str, under: Sequence[str]) -> _Cell:
     is_own_name = bool(name) and not is_code(name) and not _echoes(cell, name)
     is_key = len(filled) == len(under) and alike > len(filled) / 2
     return _Cell.VALUE if is_own_name and is_key else _Cell.UNCLEAR
-
-
-def _shape(text: str) -> str:
-    """What C-0017 and C-0942 share."""
-    return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "a", text))
 
 
 def _echoes(label: str, code: str) -> bool:

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from segmentation_pipeline.associations import ratio
 from segmentation_pipeline.columns import PART, Column, Reading, Reason
 from segmentation_pipeline.customers import Customers
-from segmentation_pipeline.ingest.orders.cells import EPOCH, MILLIONTHS, level_code
+from segmentation_pipeline.ingest.orders.cells import MILLIONTHS, level_code
 from segmentation_pipeline.ingest.orders.lines import Lines
+from segmentation_pipeline.ingest.values.dates import EPOCH
 from segmentation_pipeline.ingest.values.meaning import bare_level
 
 RECENT_DAYS = 90
@@ -83,15 +85,15 @@ def customers_on(
         "days_since_first_order": column("days_since_first_order", np.nan),
         "orders": orders,
         "spend": (net / MILLIONTHS).round(DECIMALS),
-        "average_order": _over(net / MILLIONTHS, orders),
+        "average_order": ratio(net / MILLIONTHS, orders),
         "recent_orders": column("recent_orders"),
         "recent_spend": (column("recent") / MILLIONTHS).round(DECIMALS),
     }
     if (net < gross).any() or any(each.name == "returned_share" for each in known):
-        values["returned_share"] = np.where(net < gross, np.fmin(_over(gross - net, gross), 1), 0)
+        values["returned_share"] = np.where(net < gross, np.fmin(ratio(gross - net, gross), 1), 0)
     columns = [Column(n, "numeric", "number", Reason.BUILT, weight=MEASURES[n]) for n in values]
     for at, share in enumerate(shares):
-        values[share.name] = _over(column(f"share_{at}"), gross)
+        values[share.name] = ratio(column(f"share_{at}"), gross)
         columns.append(replace(share, weight=SHARES_WEIGHT / len(shares)))
     for at, category in enumerate(described):
         levels = _levels(table[f"last_{at}"], lines.reader.levels)
@@ -110,10 +112,6 @@ def customers_on(
     columns = [replace(each, missing=int(frame[each.name].isna().sum())) for each in columns]
     ids = pd.Series(pd.array(table["customer"], dtype="str"))
     return Customers(date, ids, frame, tuple(columns))
-
-
-def _over(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
 
 
 def _levels(latest: pa.ChunkedArray, names: dict[int, str]) -> pd.Categorical:

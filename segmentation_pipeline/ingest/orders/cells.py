@@ -17,9 +17,8 @@ from segmentation_pipeline.ingest.ids import lots
 from segmentation_pipeline.ingest.orders.layout import Head, Layout
 from segmentation_pipeline.ingest.values.levels import EMAIL, read_levels
 from segmentation_pipeline.ingest.values.meaning import bare_level
-from segmentation_pipeline.ingest.values.written import Conventions, read_values
+from segmentation_pipeline.ingest.values.written import Conventions, agreed_mark, read_values
 
-EPOCH = dt.date(1970, 1, 1)
 MILLIONTHS = 1e6  # money is summed as whole numbers, so the order of the sum does not matter
 LARGEST_AMOUNT = 9e12
 STAND_IN = 5  # an id of 0 or -1 with this many times the lines of any other is every guest's
@@ -49,8 +48,7 @@ class LineReader:
     @classmethod
     def of(cls, head: Head, layout: Layout) -> "LineReader":
         numbers = [head.sample(n) for n in (layout.amount, layout.quantity, layout.price) if n]
-        marks = {each.numbers.mark for each in numbers if each.is_text and each.numbers.lead}
-        mark = marks.pop() if len(marks) == 1 else None
+        mark = agreed_mark(each.numbers.mark for each in numbers if each.shows_mark)
         stated, table = head.settings.input, head.table
         conventions = Conventions(dt.date.today(), stated, mark, table.comma_separated, False)
         ids = distinct(table.columns[str(layout.customer)])
@@ -63,7 +61,7 @@ class LineReader:
         """A line whose `fault` is not 0 is set aside."""
         layout, cells = self.layout, piece.columns
         customer = self._customers(cells[str(layout.customer)])
-        day = (self.conventions.date - EPOCH).days - self._values(piece, layout.date, "date")
+        day = self.conventions.day - self._values(piece, layout.date, "date")
         amount, is_return, is_blank = self._money(piece)
         is_void = np.zeros(len(day), bool)
         for name in layout.states:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from segmentation_pipeline.ingest.cells import as_text
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
-from segmentation_pipeline.ingest.orders.cells import EPOCH, LineReader
+from segmentation_pipeline.ingest.orders.cells import LineReader
+from segmentation_pipeline.ingest.values.dates import EPOCH
 
 
 def latest_details(

@@ -14,7 +14,8 @@ import pyarrow as pa
 
 from segmentation_pipeline.ingest.formats.raw_table import RawTable
 from segmentation_pipeline.ingest.ids import PRIME
-from segmentation_pipeline.ingest.orders.cells import EPOCH, FAULTS, NO_DATE, LineReader
+from segmentation_pipeline.ingest.orders.cells import FAULTS, NO_DATE, LineReader
+from segmentation_pipeline.ingest.values.dates import EPOCH
 from segmentation_pipeline.parallel import ahead, cores
 from segmentation_pipeline.storage.calendar import Calendar
 

@@ -18,6 +18,7 @@ from segmentation_pipeline.ingest.formats.raw_table import RawTable
 from segmentation_pipeline.ingest.roles.given import Given
 from segmentation_pipeline.ingest.roles.kinds import FEW_LEVELS, distinct_share, is_coded
 from segmentation_pipeline.ingest.roles.sample import TINY, ColumnSample
+from segmentation_pipeline.spelling import shape_of
 
 UNIQUE = 0.9  # an id may have some duplicates and blanks, which the checks then report
 FEWEST_CODES = 5  # fewer different codes under a name that says nothing may well be a category
@@ -138,11 +139,11 @@ def read_ids(cells: Cells | None, rows: int) -> pd.Series:
 def malformed_rows(table: RawTable, id_name: str | None, ids: pd.Series) -> pd.DataFrame:
     """The rows set aside. Their fields may have shifted, so an id must look like the others."""
     at = table.header.index(id_name) if id_name else None
-    shapes = {_shape(text) for text in ids.iloc[:1000].dropna()} if table.bad_rows else set()
+    shapes = {shape_of(text) for text in ids.iloc[:1000].dropna()} if table.bad_rows else set()
 
     def id_of(fields: Sequence[str]) -> str | None:
         text = fields[at].strip() if at is not None and at + 1 < len(fields) else ""
-        return text if _shape(text) in shapes and (at == 0 or not text.isdigit()) else None
+        return text if shape_of(text) in shapes and (at == 0 or not text.isdigit()) else None
 
     bad = sorted(table.bad_rows, key=lambda bad: bad.row)
     return pd.DataFrame(
@@ -156,7 +157,3 @@ def malformed_rows(table: RawTable, id_name: str | None, ids: pd.Series) -> pd.D
 
 def _holds_keys(sample: ColumnSample) -> bool:
     return is_coded(sample) or (sample.share(r"^\d+$") == 1 and sample.distinct > 2)
-
-
-def _shape(text: str) -> str:
-    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", text))

@@ -71,6 +71,11 @@ class ColumnSample:
     def numbers(self) -> Numbers:
         return parse_numbers(self.texts) if self.stored is None else finite_numbers(self.stored)
 
+    @property
+    def shows_mark(self) -> bool:
+        """Whether its texts tell which is the decimal one."""
+        return self.is_text and bool(self.numbers.lead)
+
     @cached_property
     def dates(self) -> Dates:
         return parse_dates(self.texts)

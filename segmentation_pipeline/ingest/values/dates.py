@@ -1,5 +1,6 @@
 """Dates in their usual spellings, as days since 1970. The time of day is dropped."""
 
+import datetime as dt
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -21,6 +22,7 @@ from segmentation_pipeline.ingest.cells import (
 )
 from segmentation_pipeline.ingest.values.layouts import date_layouts
 
+EPOCH = dt.date(1970, 1, 1)
 YEARS = (1800, 2200)  # outside these, a date such as 9999-12-31 stands for "none"
 _SERIALS = (3_000, 80_000)  # a spreadsheet's day numbers from 1908 to 2119
 _LAID_OUT = 5_000  # different dates, among which every layout shows

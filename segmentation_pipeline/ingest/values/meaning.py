@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation_pipeline.columns import PART, Column, Reading, Reason
+from segmentation_pipeline.customers import dates_before
 from segmentation_pipeline.ingest.values.codes import missing_codes
 from segmentation_pipeline.ingest.values.scales import extend_ranks, learn_ranks
 from segmentation_pipeline.ingest.values.tags import common_tags, tag_flags
@@ -120,6 +121,6 @@ def _tidied(series: pd.Series, reading: Reading) -> pd.Series:
 
 
 def _ages(days_before: pd.Series, date: dt.date) -> pd.Series:
-    born = pd.Series(np.datetime64(date) - days_before.to_numpy().astype("timedelta64[D]")).dt
+    born = dates_before(date, days_before).dt
     before_birthday = born.month * 100 + born.day > date.month * 100 + date.day
     return (date.year - born.year - before_birthday).astype(float)

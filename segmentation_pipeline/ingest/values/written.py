@@ -1,6 +1,7 @@
 """One column's cells as values of a chosen kind."""
 
 import datetime as dt
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from segmentation_pipeline.columns import Kind, Mark, Reading
 from segmentation_pipeline.ingest.cells import Cells
-from segmentation_pipeline.ingest.values.dates import read_dates
+from segmentation_pipeline.ingest.values.dates import EPOCH, read_dates
 from segmentation_pipeline.ingest.values.levels import read_levels
 from segmentation_pipeline.ingest.values.numbers import read_numbers
 from segmentation_pipeline.settings import Input
@@ -16,7 +17,6 @@ from segmentation_pipeline.settings import Input
 YEARS_AHEAD = 20  # contracts end and cards expire after the snapshot, but nobody is born then
 WHOLE_ROWS = 4_000  # with no fraction among so many, a column holds whole numbers
 FLAG_BLANKS = 0.05  # one word beside this many blanks is a tick box, not a constant
-_EPOCH = dt.date(1970, 1, 1)
 _DATE_DOUBTS = {
     "ambiguous": "has dates that can be read day first or month first. "
     "State which with --date-order dmy or --date-order mdy.",
@@ -34,6 +34,16 @@ class Conventions:
     shown_mark: Mark | None  # the decimal mark of the file's other columns
     comma_separated: bool
     saved_otherwise: bool  # its decimal mark is plainly no longer that of the earlier file
+
+    @property
+    def day(self) -> int:
+        return (self.date - EPOCH).days
+
+
+def agreed_mark(marks: Iterable[Mark | None]) -> Mark | None:
+    """The decimal mark of a file's columns, if those that show one show the same."""
+    shown = set(marks) - {None}
+    return shown.pop() if len(shown) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -76,7 +86,7 @@ def read_values(
     latest_year = conventions.date.year + (0 if as_age else YEARS_AHEAD)
     dates = read_dates(cells, learnt or stated, latest_year, known=bool(learnt))
     doubt = _DATE_DOUBTS[dates.doubt] if dates.doubt else None
-    days_before = pd.Series((conventions.date - _EPOCH).days - dates.days, copy=False)
+    days_before = pd.Series(conventions.day - dates.days, copy=False)
     reading = Reading(
         date_order=dates.order or learnt, stated=stated, as_age=as_age, layouts=dates.layouts
     )

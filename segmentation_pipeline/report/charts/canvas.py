@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segmentation_pipeline.interpretation.groups import NOISE
+from segmentation_pipeline.clustering.model import NOISE
 from segmentation_pipeline.interpretation.phrases import shorten
 from segmentation_pipeline.interpretation.rounding import percent
 from segmentation_pipeline.parallel import meanwhile

@@ -35,7 +35,9 @@ def sizes_chart(sizes: Mapping[dt.date, pd.DataFrame]) -> Chart:
     counts = table.pivot(index="day", columns="segment_id", values="customers")
     with drawing("Segment sizes over time", legend_height(colouring) + HEIGHT) as canvas:
         canvas.legend(colouring, shares=False)
-        dates = {day: str(dt.date.fromordinal(day)) for day in _spaced(counts.index.tolist())}
+        dates = {
+            float(day): str(dt.date.fromordinal(day)) for day in _spaced(counts.index.tolist())
+        }
         across = replace(Scale.of("snapshot", counts.index), ticks=dates)
         plot = Plot(canvas, across, Scale.of("customers", counts.max(), whole=True, zero=True))
         for group in colouring.listed:
