@@ -34,7 +34,7 @@ class Encoded:
 class Encoder:
     numbers: tuple[NumberCoding, ...]
     categories: tuple[CategoryCoding, ...]
-    imputer: Imputer | None  # None only while it is being fitted
+    imputer: Imputer | None  # without one, gaps stay
     notes: dict[str, str]  # by column: what is done with it, or why it is left out
     given: dict[str, float] = field(default_factory=dict)  # the weights that it was told to use
 
@@ -65,9 +65,11 @@ class Encoder:
     def features(self, customers: Customers, space: Space, seed: int) -> Features:
         """The customers to search on: all of a small table, or a seeded sample of a large one."""
         rows = sample_rows(len(customers), SEARCH_ROWS, seed)
-        compact = self.encode(customers.take(rows)).compact
+        return self.lay_out(self.encode(customers.take(rows)).compact, space, rows, len(customers))
+
+    def lay_out(self, compact: Points, space: Space, rows: np.ndarray, population: int) -> Features:
         points = self.project(compact, space)
-        return Features(space, len(customers), rows, points, compact, points.principal())
+        return Features(space, population, rows, points, compact, points.principal())
 
     def counted_once(self, customers: Customers) -> Customers:
         """With each level that repeats another column's fact merged as it is for clustering."""

@@ -35,6 +35,13 @@ def fit_encoder(
     customers: Customers, settings: Settings, weights: Mapping[str, float] = {}
 ) -> Encoder:
     """`weights` multiply their columns' squared differences. Those columns are never pruned."""
+    seed, coder = settings.sweep.seed, fit_codings(customers, settings, weights)
+    sample = customers.sample(FIT_ROWS, seed).sample(COMPARE_ROWS, seed)
+    return replace(coder, imputer=fit_imputer(coder.encode(sample).compact, coder.sizes, seed))
+
+
+def fit_codings(customers: Customers, settings: Settings, weights: Mapping[str, float]) -> Encoder:
+    """An encoder that leaves gaps as they are."""
     seed, options = settings.sweep.seed, settings.features
     customers = customers.sample(FIT_ROWS, seed)
     notes: Notes = defaultdict(list)
@@ -66,10 +73,9 @@ def fit_encoder(
     categories += [replace(each, weight=each.weight * weights[each.name]) for each in at_one]
 
     draft = _draft(numbers, categories)
-    imputer = fit_imputer(draft.encode(sample).compact, draft.sizes, seed)
     told = {name: "; ".join(said) for name, said in notes.items()}
     given = {name: weights[name] for name in draft.used if name in weights}
-    return replace(draft, imputer=imputer, notes=told, given=given)
+    return replace(draft, notes=told, given=given)
 
 
 def _draft(numbers: list[NumberCoding], categories: list[CategoryCoding]) -> Encoder:

@@ -1,8 +1,8 @@
 """Any input as a typed table of customers, in which each column has a role."""
 
 import datetime as dt
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import PurePath
 from typing import Any
@@ -23,6 +23,7 @@ from segmentation_pipeline.ingest.orders.layout import Head, find_layout
 from segmentation_pipeline.ingest.orders.lines import Lines
 from segmentation_pipeline.ingest.orders.recognition import order_lines
 from segmentation_pipeline.ingest.orders.snapshot import customer_file
+from segmentation_pipeline.ingest.roles.sample import ColumnSample
 from segmentation_pipeline.ingest.sharing import last_opened
 from segmentation_pipeline.ingest.snapshots import origin_at
 from segmentation_pipeline.ingest.sources.database import Database, takes_date
@@ -41,6 +42,7 @@ class Opened:
 
     lines: Lines | None
     pieces: Callable[[], Iterator[RawTable]]
+    samples: Mapping[str, ColumnSample] = field(default_factory=dict)  # if the top is all of it
 
     def close(self) -> None:
         if self.lines:
@@ -61,7 +63,7 @@ class Opened:
         table, day = joined(self.pieces()), date or dt.date.today()
         # Typing empties the table that it is given.
         typed = replace(table, columns=dict(table.columns)) if with_cells else table
-        file = type_table(typed, day, settings, known, learn)
+        file = type_table(typed, day, settings, known, learn, self.samples)
         if with_cells:
             file = replace(file, cells=as_written(table, file.customers, settings.input))
         pa.default_memory_pool().release_unused()  # the text's memory, which later stages need
@@ -113,10 +115,11 @@ def open_data(
 
 
 def _open(start: Callable[[], Iterator[RawTable]], settings: Settings, key: str | None) -> Opened:
-    rest, top = start(), []
+    rest, top, is_whole = start(), [], True
     for piece in rest:
         top.append(piece)
         if max(piece.rows_in_all, sum(len(each.rows) for each in top)) >= HEAD_ROWS:
+            is_whole = False
             break
     head = Head(joined(replace(piece, rows_in_all=0, bytes_in_all=0) for piece in top), settings)
 
@@ -127,7 +130,8 @@ def _open(start: Callable[[], Iterator[RawTable]], settings: Settings, key: str 
 
     settled = bool(settings.orders.date or key)
     layout = find_layout(head, key) if len(head.table.rows) else None
-    return Opened(order_lines(head, layout, pieces, settled) if layout else None, pieces)
+    lines = order_lines(head, layout, pieces, settled) if layout else None
+    return Opened(lines, pieces, head.samples if is_whole else {})
 
 
 def _as_frame(data: Data) -> pd.DataFrame:

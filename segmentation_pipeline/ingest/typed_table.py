@@ -33,7 +33,12 @@ from segmentation_pipeline.spelling import name_key
 
 
 def type_table(
-    table: RawTable, date: dt.date, settings: Settings, known: Sequence[Column], learn: bool = True
+    table: RawTable,
+    date: dt.date,
+    settings: Settings,
+    known: Sequence[Column],
+    learn: bool = True,
+    sampled: Mapping[str, ColumnSample] = {},
 ) -> CustomerFile:
     """Without `learn`, columns that are `known` are read exactly as they were, and only so.
 
@@ -44,7 +49,7 @@ def type_table(
     cells, count = table.columns, len(table.rows)
     given = resolve(table.name, settings.columns, cells, table.aliases, before)
     rows = sample_rows(count, SAMPLE_ROWS, seed=0)
-    samples = {name: sample_column(name, cells[name], rows) for name in cells}
+    samples = {name: sampled.get(name) or sample_column(name, cells[name], rows) for name in cells}
     personal = _personal({n: s for n, s in samples.items() if learn or n not in before})
     id_column = find_id(table, samples, rows, given, before, personal)
     id_name = id_column.name if id_column else None

@@ -49,7 +49,7 @@ def histograms(customers: Customers) -> tuple[Histogram, ...]:
             continue
         values, edges, levels = sample.values[column.name], np.empty(0), []
         if column.kind == "category":
-            levels = level_keys(values.value_counts().index)[:LEVELS]
+            levels = level_keys(values.value_counts().index.tolist())[:LEVELS]
         elif len(known := values.dropna()):
             edges = np.unique(np.quantile(known, np.arange(1, BINS) / BINS, method="lower"))
         bins = tuple(edges.tolist()), tuple(levels)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from segmentation_pipeline.clustering.model import Candidate, CannotFit
 from segmentation_pipeline.customers import Customers
 from segmentation_pipeline.errors import InputError
 from segmentation_pipeline.features.encoder import Encoder
-from segmentation_pipeline.features.fitting import fit_encoder
-from segmentation_pipeline.features.points import Features, Space
+from segmentation_pipeline.features.fitting import fit_codings
+from segmentation_pipeline.features.imputation import fill_gaps
+from segmentation_pipeline.features.points import Features, Points, Space
 from segmentation_pipeline.parallel import one_native_thread, thread_map
 from segmentation_pipeline.settings import Settings
 
@@ -30,16 +32,19 @@ class Resampler:
     def __init__(
         self, searched: Customers, judged: np.ndarray, encoder: Encoder, settings: Settings
     ) -> None:
-        self.judged, self._searched, self._seed = judged, searched, settings.sweep.seed
+        self.judged, self._rows, self._seed = judged, np.arange(len(searched)), settings.sweep.seed
 
-        def refitted(at: int) -> Encoder:
+        def encoded(at: int) -> tuple[Encoder, Points]:
             rows = searched.sample(int(np.ceil(ENCODER_SHARE * len(searched))), self._seed + at)
-            with suppress(InputError), one_native_thread():  # nothing varies in so few rows
-                return fit_encoder(rows, settings, encoder.given)
-            return encoder
+            coder = encoder
+            with one_native_thread():
+                with suppress(InputError):  # nothing varies in so few rows
+                    coder = fit_codings(rows, settings, encoder.given)
+                fill_gaps(compact := coder.encode(searched).compact, self._seed)
+            return coder, compact
 
-        self._encoders = thread_map(refitted, range(ENCODERS))
-        self._spaces: dict[Space, list[tuple[Features, Features]]] = {}  # all rows, and judged
+        self._encoded = thread_map(encoded, range(ENCODERS))
+        self._resamples: dict[tuple[Space, int], list[tuple[Features, Features]]] = {}
         self._refits: dict[int, list[np.ndarray]] = {}
 
     def refits(self, candidate: Candidate) -> list[np.ndarray]:
@@ -52,18 +57,28 @@ class Resampler:
         return stability(candidate.clusters[self.judged], self.refits(candidate), candidate.k or 0)
 
     def _refit(self, candidate: Candidate) -> list[np.ndarray]:
-        algorithm, count = ALGORITHMS[candidate.algorithm], len(self._searched)
-        if (space := algorithm.space) not in self._spaces:
-            whole = thread_map(lambda e: e.features(self._searched, space, 0), self._encoders)
-            self._spaces[space] = [(each, each.take(self.judged)) for each in whole]
-        size = min(RESAMPLE_ROWS, int(count * (DENSITY_SHARE if algorithm.by_density else SHARE)))
+        algorithm = ALGORITHMS[candidate.algorithm]
+        share = DENSITY_SHARE if algorithm.by_density else SHARE
+        key = algorithm.space, min(RESAMPLE_ROWS, int(len(self._rows) * share))
+        if key not in self._resamples:
+            self._resamples[key] = self._draw(*key)
+        return thread_map(
+            lambda at: refitted_clusters(candidate, *self._resamples[key][at], self._seed + at),
+            range(RESAMPLES),
+        )
 
-        def refit(at: int) -> np.ndarray:
-            rows = np.random.default_rng([self._seed, at]).choice(count, size, replace=False)
-            whole, judged = self._spaces[space][at % ENCODERS]
-            return refitted_clusters(candidate, whole.take(rows), judged, self._seed + at)
+    def _draw(self, space: Space, size: int) -> list[tuple[Features, Features]]:
+        """For each refit, the rows that it is fitted on and those that it is judged on."""
+        count = len(self._rows)
 
-        return thread_map(refit, range(RESAMPLES))
+        def of_encoder(first: int) -> list[tuple[Features, Features]]:
+            coder, compact = self._encoded[first]
+            whole = coder.lay_out(compact, space, self._rows, count)
+            seeds = ([self._seed, at] for at in range(first, RESAMPLES, ENCODERS))
+            drawn = (np.random.default_rng(each).choice(count, size, False) for each in seeds)
+            return list(zip(map(whole.take, drawn), repeat(whole.take(self.judged))))
+
+        return list(chain(*zip(*thread_map(of_encoder, range(ENCODERS)), strict=True)))
 
 
 def refitted_clusters(

@@ -1,7 +1,5 @@
 """What the winner is put through: the whole choice again, and the same fit on shuffled columns."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from segmentation_pipeline.associations import adjusted_rand
@@ -40,7 +38,6 @@ def null_silhouette(candidate: Candidate, features: Features, encoder: Encoder, 
     compact = features.compact
     numbers, codes = (random.permuted(part, axis=1) for part in (compact.numbers, compact.codes))
     compact = Points(numbers, codes, compact.weights)
-    points = encoder.project(compact, features.space)
-    null = replace(features, compact=compact, points=points, principal=points.principal())
+    null = encoder.lay_out(compact, features.space, features.rows, features.population)
     clusters = refitted_clusters(candidate, null, null, seed)
     return mean_silhouette(silhouettes(compact, [clusters])[0]) or 0.0

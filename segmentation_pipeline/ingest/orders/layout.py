@@ -66,11 +66,14 @@ class Head:
         }
         self.names = [Name(n) for n, lists in self.listed.items() if "ignore" not in lists]
         self.names = [name for name in self.names if is_plain(table.columns[name.text])]
-        rows = sample_rows(len(table.rows), SAMPLE_ROWS, seed=0)
-        self.sample: Callable[[str], ColumnSample] = cache(
-            lambda name: sample_column(name, table.columns[name], rows)
-        )
+        self.samples: dict[str, ColumnSample] = {}
+        self._rows = sample_rows(len(table.rows), SAMPLE_ROWS, seed=0)
         self.personal = cache(lambda name: personal_reason(self.sample(name)))
+
+    def sample(self, name: str) -> ColumnSample:
+        if name not in self.samples:
+            self.samples[name] = sample_column(name, self.table.columns[name], self._rows)
+        return self.samples[name]
 
     def given(self, key: str) -> str | None:
         entry = self.settings.columns.id if key == "id" else getattr(self.settings.orders, key)
