@@ -21,8 +21,10 @@ class Groups:
 
     @classmethod
     def of(cls, labels: np.ndarray) -> "Groups":
-        index, ids = pd.factorize(np.asarray(labels), sort=True)
-        return cls(ids, index, np.bincount(index, minlength=len(ids)))
+        slots = np.subtract(labels, NOISE, dtype=np.intp)
+        sizes = np.bincount(slots)
+        present = np.flatnonzero(sizes)
+        return cls(present + NOISE, (np.cumsum(sizes > 0) - 1)[slots], sizes[present])
 
     def __len__(self) -> int:
         return len(self.ids)

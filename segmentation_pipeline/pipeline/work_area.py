@@ -94,12 +94,13 @@ class WorkArea:
         if name == "segmentation":
             write_bytes(self.folder / "revision", b"%d" % Ledger.load(self.store).revision)
         value = STAGES[name].compute(self)
-        if isinstance(value, Customers):
-            write_bytes(self.folder / "fingerprint", fingerprint(value, self.source))
         if name in TABLES:
             self.stage(name, value)
         elif isinstance(value, Report):
             value.save(self.staged.report(self.date))
+        elif isinstance(value, Customers):  # nearly a copy of the file, and quicker made than read
+            write_bytes(self.folder / "fingerprint", fingerprint(value, self.source))
+            self._values[name] = value
         else:
             codec.save(self.folder / f"{name}.json", value)
             self._values[name] = value
@@ -111,7 +112,10 @@ class WorkArea:
         write_frame(self.staged.table(name, date or self.date), frame, TABLES[name])
 
     def value(self, name: str) -> Any:
-        if name not in self._values:
+        if name not in self._values and STAGES[name].gives is Customers:
+            self.stored(self.folder / "fingerprint", name)
+            self._values[name] = STAGES[name].compute(self)
+        elif name not in self._values:
             path = self.stored(self.folder / f"{name}.json", name)
             self._values[name] = codec.load(path, STAGES[name].gives)
         return self._values[name]
