@@ -46,6 +46,8 @@ class Steps:
     ) -> None:
         self._project, self._instance, self._run, self._held = project, instance, run, held
         self._work: WorkArea | None = None
+        # Dagster's contexts outlive the run, and would keep its customers in memory.
+        held.callback(setattr, self, "_work", None)
 
     def execute(self, stage: Stage, options: RunOptions | None) -> Iterator[Any]:
         on_step.get()(stage.name)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from segmentation_pipeline.clustering.algorithms import ALGORITHMS
 from segmentation_pipeline.headers.labels import capitalised
 from segmentation_pipeline.interpretation.phrases import shorten
 from segmentation_pipeline.interpretation.rounding import percent, plain_number
@@ -48,7 +49,7 @@ def _environment() -> "Environment":
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.tests["known"] = pd.notna
-    environment.globals["drifted_from"] = DRIFTED
+    environment.globals.update(drifted_from=DRIFTED, algorithms=ALGORITHMS)
     environment.filters.update(
         name=lambda text: shorten(text, NAME_WIDTH),
         text=lambda text: shorten(text, TEXT_WIDTH),

@@ -93,6 +93,8 @@ def test_a_filter_is_counted_remembered_and_lifted(crm, command):
         0,
         266,
     )
+    page = (crm / "out" / "reports" / FEBRUARY / "report.html").read_text()
+    assert "400 rows, 134 have a segment and 266 were left out" in page
     rows = months()[MARCH]
     march = save(crm, MARCH, rows.assign(status=["active", "Closed", "closed", "Active "] * 100))
     assert "until --where true" in command("run", crm / "raw").out

@@ -50,7 +50,7 @@ def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Mod
 ALGORITHM = algorithm_with_k(
     "birch",
     "euclidean",
-    "BIRCH with Ward's merging.",
+    "Sums customers up in many small clumps, and then joins the clumps.",
     params,
     fitter,
     most_rows=FIT_ROWS,

@@ -4,5 +4,10 @@ from segmentation_pipeline.clustering.algorithms.kmeans import fitter, params
 from segmentation_pipeline.clustering.sweeping import algorithm_with_k
 
 ALGORITHM = algorithm_with_k(
-    "cosine_kmeans", "cosine", "k-means on rows scaled to length 1.", params, fitter, polishes=True
+    "cosine_kmeans",
+    "cosine",
+    "Groups customers by their mix, whatever their scale.",
+    params,
+    fitter,
+    polishes=True,
 )

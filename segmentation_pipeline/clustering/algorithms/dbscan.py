@@ -76,5 +76,10 @@ def refit(features: Features, candidate: Candidate, seed: int) -> Model:
 
 
 ALGORITHM = Algorithm(
-    "dbscan", "euclidean", "DBSCAN along the k-distance graph.", sweep, refit, by_density=True
+    "dbscan",
+    "euclidean",
+    "Follows crowded areas of any shape, and leaves customers in sparse ones out.",
+    sweep,
+    refit,
+    by_density=True,
 )

@@ -28,5 +28,10 @@ def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Mod
 
 
 ALGORITHM = algorithm_with_k(
-    "kmeans", "euclidean", "k-means from k-means++ starts.", params, fitter, polishes=True
+    "kmeans",
+    "euclidean",
+    "Puts each customer with the nearest of k centres. It suits compact, rounded groups.",
+    params,
+    fitter,
+    polishes=True,
 )

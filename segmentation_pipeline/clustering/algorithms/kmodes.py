@@ -26,5 +26,10 @@ def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Mod
 
 
 ALGORITHM = algorithm_with_k(
-    "kmodes", "mixed", "k-modes on the categories alone.", params, fitter, polishes=True
+    "kmodes",
+    "mixed",
+    "Counts the categories on which customers differ, and ignores numbers.",
+    params,
+    fitter,
+    polishes=True,
 )

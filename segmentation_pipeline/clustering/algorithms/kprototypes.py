@@ -44,5 +44,10 @@ def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Mod
 
 
 ALGORITHM = algorithm_with_k(
-    "kprototypes", "mixed", "k-prototypes on numbers and categories.", params, fitter, polishes=True
+    "kprototypes",
+    "mixed",
+    "Uses averages for numbers and the commonest level for categories.",
+    params,
+    fitter,
+    polishes=True,
 )

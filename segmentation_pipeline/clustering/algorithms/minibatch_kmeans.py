@@ -42,5 +42,9 @@ def fitter(features: Features, params: Params, seed: int) -> Callable[[int], Mod
 
 
 ALGORITHM = algorithm_with_k(
-    "minibatch_kmeans", "euclidean", "k-means on small random batches.", params, fitter
+    "minibatch_kmeans",
+    "euclidean",
+    "Like k-means, but learnt from small batches: quicker and a little rougher.",
+    params,
+    fitter,
 )

@@ -72,5 +72,10 @@ def refit(features: Features, candidate: Candidate, seed: int) -> Model:
 
 
 ALGORITHM = Algorithm(
-    "optics", "euclidean", "OPTICS with the xi method.", sweep, refit, by_density=True
+    "optics",
+    "euclidean",
+    "Like DBSCAN, but lets some groups be more crowded than others.",
+    sweep,
+    refit,
+    by_density=True,
 )
