@@ -227,3 +227,19 @@ def test_orders_are_not_taken_for_customers_once_their_buyers_are_left_out():
     with pytest.raises(InputError, match="looks like an order list"):
         typed(orders)
     assert typed(orders, columns={"id": "Bestellnummer"}).has_ids
+
+
+@pytest.mark.parametrize("spelling", ["-{:.4f}", "\N{MINUS SIGN}{:.4f}", "({:.4f})", "{:.4f}-"])
+def test_a_coordinate_is_one_however_its_sign_is_written(spelling):
+    degrees = [spelling.format(each) for each in 70.0001 + N * 0.0137]
+    assert column("longitude", degrees).reason == Reason.COORDINATES
+
+
+@pytest.mark.parametrize("mark", ["", ",", ".", " ", "'"])
+def test_a_long_number_is_one_however_it_is_grouped(mark):
+    numbers = [f"{each:,}".replace(",", mark) for each in 311_111_117 + N * 2_345_677]
+    assert column("fld7", numbers).reason in PERSONAL
+
+
+def test_a_currency_shows_that_a_long_number_is_an_amount():
+    assert column("fld7", [f"${each:,}" for each in 311_111_117 + N * 2_345_677]).role == "numeric"

@@ -51,7 +51,10 @@ def personal_reason(sample: ColumnSample) -> Reason | None:
     """Why the column may not be stored. Yes or no under `phone` is an answer."""
     if not sample.filled or _holds_answers(sample):
         return None
-    return _by_values(sample) or _by_header(sample) or _by_length(sample)
+    found = _by_values(sample) or _by_header(sample) or _by_length(sample)
+    if found or (plain := sample.undressed) is sample:
+        return found
+    return _by_header(plain) or _by_length(plain)
 
 
 def _holds_answers(sample: ColumnSample) -> bool:
@@ -173,7 +176,7 @@ def _by_length(sample: ColumnSample) -> Reason | None:
 def coordinates_among(samples: Mapping[str, ColumnSample]) -> list[str]:
     """Two neighbouring columns of degrees, in a table whose other numbers are less precise."""
     names = list(samples)
-    precise = [name for name in names if samples[name].share(_PRECISE) >= MOST]
+    precise = [name for name in names if samples[name].undressed.share(_PRECISE) >= MOST]
     if len(precise) != 2 or len(names) < 5 or names.index(precise[1]) - names.index(precise[0]) > 1:
         return []
     pair = [samples[name] for name in precise]

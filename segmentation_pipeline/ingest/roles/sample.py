@@ -31,6 +31,8 @@ SAMPLE_ROWS = 4_000  # shares are then known to within a percent or two
 SPARSE = 0.05  # a column filled in fewer rows than this is sampled among its filled cells
 READABLE = 0.8  # with this share readable, the rest are slips and not another kind of answer
 TINY = 20  # among fewer values than this, being unique or constant is mere chance
+_DRESSED = r"\d[, '\x{2019}\x{a0}\x{202f}]\d|\.\d+\.|^[(\x{2212}\x{2013}]|-$"
+_DIGITS_ONLY = r"^[^\pL\p{Sc}%]+$"
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,15 @@ class ColumnSample:
     @cached_property
     def numbers(self) -> Numbers:
         return parse_numbers(self.texts) if self.stored is None else finite_numbers(self.stored)
+
+    @cached_property
+    def undressed(self) -> "ColumnSample":
+        """With 1,234 and (12) as a program writes them, unless they have a unit."""
+        if not self.is_text or not self.share(_DRESSED) or self.share(_DIGITS_ONLY) < READABLE:
+            return self
+        values = self.numbers.values
+        plain = pc.if_else(np.isfinite(values), as_text(pa.array(values)), self.texts)
+        return replace(self, texts=plain)
 
     @property
     def shows_mark(self) -> bool:
