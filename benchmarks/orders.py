@@ -88,9 +88,10 @@ def main() -> None:
             return
         foretelling()
         lines = write_lines(file, 10_000_000)
-        ours, _ = timed(lambda: read_customers(file, None, Settings()))
+        ours, _ = timed(lambda: read_customers(file, None, Settings()), repeats=3)
         for peer, work in {"pandas": by_pandas, "lifetimes": by_lifetimes}.items():
-            compare(f"Customers from {lines:,} lines", ours, peer, timed(partial(work, file))[0])
+            theirs, _ = timed(partial(work, file), repeats=3)
+            compare(f"Customers from {lines:,} lines", ours, peer, theirs)
 
         if not (shop := SHARED / "orders" / "online_retail.csv.gz").exists():
             pyarrow.csv.write_csv(

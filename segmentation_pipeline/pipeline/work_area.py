@@ -106,6 +106,7 @@ class WorkArea:
             self._values[name] = value
         if isinstance(value, Segmentation):
             value.save(self.staged)
+        pa.default_memory_pool().release_unused()  # most stages' memory is not Arrow's
         return value
 
     def stage(self, name: str, frame: Any, date: dt.date | None = None) -> None:
