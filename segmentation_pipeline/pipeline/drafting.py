@@ -47,6 +47,6 @@ def _take_over(run: MemoryRun, last: WorkArea, kin: Relatives) -> None:
                 run.take_over(stage.name, last.value(stage.name))
     old, new = kin.own and kin.own.segmentation, run.value("segmentation")
     is_alike = old and old.columns == new.columns and codec.is_same(old.encoder, new.encoder)
-    if is_alike and last.is_published:
-        with suppress(DamagedFile):
+    with suppress(DamagedFile):
+        if is_alike and last.is_published:
             run.take_over("embeddings", run.store.read("embeddings", run.date))
